@@ -1,0 +1,65 @@
+package display
+
+import (
+	"strings"
+
+	"golang.org/x/text/width"
+)
+
+// Style colours text for a terminal. Its zero value leaves text as it is.
+type Style struct{ Colour bool }
+
+func (s Style) paint(code, text string) string {
+	if !s.Colour || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// Bold marks a heading.
+func (s Style) Bold(text string) string { return s.paint("1", text) }
+
+// Dim marks an aside.
+func (s Style) Dim(text string) string { return s.paint("2", text) }
+
+// Red marks what is lost or wrong.
+func (s Style) Red(text string) string { return s.paint("31", text) }
+
+// Green marks what is new or sound.
+func (s Style) Green(text string) string { return s.paint("32", text) }
+
+// Yellow marks a warning.
+func (s Style) Yellow(text string) string { return s.paint("33", text) }
+
+func cells(r rune) int {
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
+
+// Width counts the terminal cells of an escaped text.
+func Width(text string) int {
+	total := 0
+	for _, r := range text {
+		total += cells(r)
+	}
+	return total
+}
+
+// Pad fills a text with blanks up to a width.
+func Pad(text string, width int) string { return text + strings.Repeat(" ", max(0, width-Width(text))) }
+
+// Fit cuts a text down to a width, and marks the cut.
+func Fit(text string, width int) string {
+	if Width(text) <= width {
+		return text
+	}
+	used := 0
+	for at, r := range text {
+		if used += cells(r); used >= width {
+			return text[:at] + "…"
+		}
+	}
+	return text
+}

@@ -1,0 +1,111 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Name is a token or a bit with its spelling.
+type Name struct {
+	Value uint64
+	Text  string
+}
+
+// Names is the vocabulary of one type. Where a value has several spellings,
+// the first is written and all are read.
+type Names []Name
+
+// Names that the registry does not list under these types.
+var (
+	localMemTypesOrNone       = slices.Concat(Names{{0, "CL_NONE"}}, localMemTypes)
+	partitionPropertiesOrNone = slices.Concat(Names{{0, "CL_NONE"}}, partitionProperties)
+	dotProductAcceleration    = Names{
+		{1 << 0, "signed_accelerated"},
+		{1 << 1, "unsigned_accelerated"},
+		{1 << 2, "mixed_signedness_accelerated"},
+		{1 << 3, "accumulating_saturating_signed_accelerated"},
+		{1 << 4, "accumulating_saturating_unsigned_accelerated"},
+		{1 << 5, "accumulating_saturating_mixed_signedness_accelerated"},
+	}
+)
+
+// Lookup returns the name of a value, if it has one.
+func (names Names) Lookup(value uint64) (string, bool) {
+	for _, name := range names {
+		if name.Value == value {
+			return name.Text, true
+		}
+	}
+	return "", false
+}
+
+// Of names an enumerator, in hex where it is unknown.
+func (names Names) Of(value uint64) string {
+	if text, known := names.Lookup(value); known {
+		return text
+	}
+	return fmt.Sprintf("%#x", value)
+}
+
+// OfEach names each enumerator of a list.
+func (names Names) OfEach(values []uint64) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = names.Of(value)
+	}
+	return texts
+}
+
+// OfBits names the bits of a set. Unknown bits come last, as one hex number.
+func (names Names) OfBits(set uint64) []string {
+	texts := []string{}
+	for _, name := range names {
+		if set&name.Value != 0 {
+			texts = append(texts, name.Text)
+			set &^= name.Value
+		}
+	}
+	if set != 0 {
+		texts = append(texts, fmt.Sprintf("%#x", set))
+	}
+	return texts
+}
+
+// Parse is the inverse of Of.
+func (names Names) Parse(text string) (uint64, bool) {
+	for _, name := range names {
+		if name.Text == text {
+			return name.Value, true
+		}
+	}
+	digits, isHex := strings.CutPrefix(text, "0x")
+	value, err := strconv.ParseUint(digits, 16, 64)
+	return value, isHex && err == nil
+}
+
+// Status is an OpenCL status code.
+type Status int32
+
+// The status codes that have a meaning of their own here.
+const (
+	Success            Status = 0
+	DeviceNotFound     Status = -1
+	DeviceNotAvailable Status = -2
+	InvalidValue       Status = -30
+	InvalidDeviceType  Status = -31
+	InvalidPlatform    Status = -32
+	PlatformNotFound   Status = -1001
+)
+
+// Name returns the code's name in the registry, if it has one.
+func (s Status) Name() (string, bool) { return statusNames.Lookup(uint64(-int64(s))) }
+
+func (s Status) String() string {
+	name, known := s.Name()
+	if !known {
+		name = "unknown status"
+	}
+	return fmt.Sprintf("%s (%d)", name, int32(s))
+}
