@@ -1,0 +1,84 @@
+// Commits the faults that real drivers do.
+#define _GNU_SOURCE
+#include "fake.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef _WIN32
+#include <windows.h>
+static void pause_ms(long ms) { Sleep(ms); }
+#else
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+static void pause_ms(long ms) {
+	struct timespec left = {ms / 1000, ms % 1000 * 1000000};
+	while (nanosleep(&left, &left)) {}
+}
+#endif
+
+static void *crash_after(void *ms) {
+	pause_ms((intptr_t)ms);
+	int *volatile nowhere = NULL;
+	*nowhere = 1;
+	return NULL;
+}
+
+#ifndef _WIN32
+static void commit_unix(const fault *f, long number) {
+	if (!strcmp(f->action, "thread") || !strcmp(f->action, "timebomb")) {
+		pthread_t thread;
+		pthread_create(&thread, NULL, crash_after, (void *)number);
+		if (!strcmp(f->action, "thread")) pthread_join(thread, NULL);
+	} else if (!strcmp(f->action, "fork")) {
+		if (fork() == 0) {
+			pause_ms(number);
+			_exit(0);
+		}
+	} else if (!strcmp(f->action, "deaf")) {
+		signal(SIGINT, SIG_IGN);
+		signal(SIGTERM, SIG_IGN);
+	} else if (!strcmp(f->action, "clash") && dlopen(f->argument, RTLD_LAZY | RTLD_NOLOAD)) {
+		fputs("CommandLine Error: Option 'h' registered more than once!\n", stderr);
+		abort();
+	}
+}
+#endif
+
+static int commit(const fault *f) {
+	long number = strtol(f->argument, NULL, 0);
+	if (!strcmp(f->action, "error")) return number;
+	if (!strcmp(f->action, "terabyte")) return CLAIM_TERABYTE;
+	if (!strcmp(f->action, "wrong")) return WRONG_RESULT;
+	if (!strcmp(f->action, "error-if-set")) return getenv(f->argument) ? -1 : 0;
+	if (!strcmp(f->action, "segv")) crash_after(0);
+	if (!strcmp(f->action, "abort")) abort();
+	if (!strcmp(f->action, "exit")) exit(number);
+	if (!strcmp(f->action, "sleep")) pause_ms(number);
+	if (!strcmp(f->action, "hang")) for (;;) pause_ms(1000);
+	if (!strcmp(f->action, "chatter")) {
+		puts("Number of platforms: chatter");
+		fflush(stdout);
+	}
+	if (!strcmp(f->action, "flood")) {
+		static char noise[1 << 16];
+		memset(noise, 'x', sizeof noise);
+		for (int i = 0; i < 800; i++) fwrite(noise, 1, sizeof noise, stderr);
+	}
+#ifndef _WIN32
+	commit_unix(f, number);
+#endif
+	return 0;
+}
+
+int enter(const char *call, long token, long device) {
+	log_call(call, token, device);
+	for (const fault *f = faults; f < faults + fault_count; f++) {
+		if (strcmp(f->call, call) || (f->token != ANY && f->token != token) || (f->device != ANY && f->device != device)) continue;
+		int status = commit(f);
+		if (status) return status;
+	}
+	return 0;
+}

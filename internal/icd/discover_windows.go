@@ -1,0 +1,84 @@
+package icd
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/windows/registry"
+
+	"github.com/clinfo/clinfo/internal/host"
+)
+
+const (
+	vendorsKey = `SOFTWARE\Khronos\OpenCL\Vendors`
+	classesKey = `SYSTEM\CurrentControlSet\Control\Class\`
+	// A display driver names its OpenCL library in the adapter's key, or in a software component's.
+	displayClass   = "{4d36e968-e325-11ce-bfc1-08002be10318}"
+	componentClass = "{5c4c3332-344d-483c-8739-259e934c9cc8}"
+	adapterValue   = "OpenCLDriverName"
+)
+
+func (Loader) discoverInstalled(host.System) Search {
+	search := Search{Places: []string{"each display adapter's " + adapterValue, `HKLM\` + vendorsKey}}
+	// Adapters that share a driver each name it, and the loader opens it once.
+	for _, r := range slices.Concat(adapterDrivers(displayClass), adapterDrivers(componentClass), vendorDrivers()) {
+		if !slices.ContainsFunc(search.Registrations, func(seen Registration) bool { return strings.EqualFold(seen.Library, r.Library) }) {
+			search.Registrations = append(search.Registrations, r)
+		}
+	}
+	return search
+}
+
+func vendorDrivers() []Registration {
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, vendorsKey, registry.QUERY_VALUE)
+	if err != nil {
+		return nil
+	}
+	defer key.Close()
+	var found []Registration
+	libraries, _ := key.ReadValueNames(0)
+	for _, library := range libraries {
+		r := Registration{Source: `HKLM\` + vendorsKey, Library: library}
+		disabled, valueType, _ := key.GetIntegerValue(library)
+		if valueType != registry.DWORD {
+			r.Flaw = NotDWORD
+		}
+		if library != "" && (disabled == 0 || r.Flaw != Sound) {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+func adapterDrivers(class string) []Registration {
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, classesKey+class, registry.ENUMERATE_SUB_KEYS)
+	if err != nil {
+		return nil
+	}
+	defer key.Close()
+	var found []Registration
+	adapters, _ := key.ReadSubKeyNames(0)
+	for _, adapter := range adapters {
+		path := classesKey + class + `\` + adapter
+		for _, library := range driverNames(path) {
+			if library != "" {
+				found = append(found, Registration{Source: `HKLM\` + path, Library: library})
+			}
+		}
+	}
+	return found
+}
+
+// driverNames reads a value that is either one string or several.
+func driverNames(path string) []string {
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, path, registry.QUERY_VALUE)
+	if err != nil {
+		return nil
+	}
+	defer key.Close()
+	if name, _, err := key.GetStringValue(adapterValue); err == nil {
+		return []string{name}
+	}
+	names, _, _ := key.GetStringsValue(adapterValue)
+	return names
+}

@@ -1,0 +1,121 @@
+// Package icd finds what is registered with an OpenCL loader.
+package icd
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/host"
+)
+
+// SystemFolder is where most loaders look for registrations.
+const SystemFolder = "/etc/OpenCL/vendors"
+
+// The variables that steer a loader.
+const (
+	VendorsVariable    = "OCL_ICD_VENDORS"
+	FilenamesVariable  = "OCL_ICD_FILENAMES"
+	VendorPathVariable = "OPENCL_VENDOR_PATH"
+)
+
+// Variables lists the variables that say where drivers are.
+var Variables = []string{VendorsVariable, FilenamesVariable, VendorPathVariable}
+
+// Kind is a family of loaders.
+type Kind string
+
+// The kinds. Unknown is also what a missing loader is taken for.
+const (
+	Unknown Kind = ""
+	OCLICD  Kind = "ocl-icd"
+	Khronos Kind = "Khronos"
+	// Standalone is a vendor's libOpenCL that reads no registrations.
+	Standalone Kind = "standalone"
+)
+
+// Loader says how one libOpenCL finds drivers.
+type Loader struct {
+	Kind     Kind
+	Folder   string   // the folder compiled into it
+	Obeys    []string // which of Variables it reads
+	Descends bool     // conda's build reads subfolders too
+}
+
+// Identify learns a loader's rules from the strings in its file. Asking the
+// loader itself would load every driver. With no file, the rules are those of
+// all loaders together.
+func Identify(system host.System, file string) Loader {
+	const largestLoader = 4 << 20
+	contents, err := system.ReadFile(file, largestLoader)
+	switch {
+	case strings.Contains(file, "OpenCL.framework"):
+		return Loader{Kind: Standalone}
+	case err != nil || runtime.GOOS == "windows":
+		return Loader{Folder: SystemFolder, Obeys: Variables}
+	}
+	loader := Loader{Folder: compiledFolder(contents)}
+	loader.Obeys = slices.DeleteFunc(slices.Clone(Variables), func(name string) bool { return !strings.Contains(contents, name) })
+	switch {
+	case strings.Contains(contents, "OCL_ICD_ASSUME_ICD_EXTENSION"):
+		loader.Kind = OCLICD
+	case loader.Folder != "":
+		loader.Kind = Khronos
+	case len(loader.Obeys) == 0:
+		loader.Kind = Standalone
+	}
+	if loader.Folder == "" && loader.Kind != Standalone {
+		loader.Folder = SystemFolder
+	}
+	loader.Descends = loader.Kind == OCLICD && system.IsDir(filepath.Join(filepath.Dir(file), "..", "conda-meta"))
+	return loader
+}
+
+func compiledFolder(contents string) string {
+	const ending = "/OpenCL/vendors"
+	for offset := 0; ; {
+		at := strings.Index(contents[offset:], ending)
+		if at < 0 {
+			return ""
+		}
+		offset += at + len(ending)
+		path := contents[strings.LastIndexByte(contents[:offset], 0)+1 : offset]
+		if strings.HasPrefix(path, "/") {
+			return filepath.Clean(path)
+		}
+	}
+}
+
+// Variable returns a variable's value, if it is set and this loader reads it.
+func (l Loader) Variable(system host.System, name string) (string, bool) {
+	value, set := system.LookupEnv(name)
+	// Only Khronos's loader tells an empty value from none.
+	return value, set && slices.Contains(l.Obeys, name) && (value != "" || l.Kind == Khronos)
+}
+
+// LoaderNames lists the names under which the system's loader is tried.
+func LoaderNames(system host.System) []string {
+	switch runtime.GOOS {
+	case "windows":
+		return []string{"OpenCL.dll"}
+	case "darwin":
+		return macLoaderNames(system)
+	}
+	return []string{"libOpenCL.so.1", "libOpenCL.so"}
+}
+
+// A loader cannot offer Apple's platform, so one without drivers is passed over.
+func macLoaderNames(system host.System) []string {
+	candidates := slices.Concat(
+		system.Glob("/opt/homebrew/opt/*icd*/lib/libOpenCL.1.dylib"),
+		system.Glob("/usr/local/opt/*icd*/lib/libOpenCL.1.dylib"),
+	)
+	if prefix := system.Getenv("CONDA_PREFIX"); prefix != "" {
+		candidates = slices.Insert(candidates, 0, filepath.Join(prefix, "lib", "libOpenCL.1.dylib"))
+	}
+	candidates = slices.DeleteFunc(candidates, func(file string) bool {
+		return !system.Exists(file) || len(Identify(system, file).Discover(system).Registrations) == 0
+	})
+	return append(candidates, "/System/Library/Frameworks/OpenCL.framework/OpenCL")
+}

@@ -1,0 +1,206 @@
+package probe
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/icd"
+	"github.com/clinfo/clinfo/internal/opencl"
+	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/worker"
+)
+
+const notLoadersNumbering = "each driver was asked alone and the numbering is not the loader's"
+
+// open finds the platforms: through the loader if it works, or else driver by driver.
+func (p *prober) open() {
+	switch {
+	case len(p.Together) > 0:
+		p.openTogether()
+	case p.Isolate:
+		p.discover(p.Loader)
+		p.isolate()
+		p.loaderProblem("--isolate: " + notLoadersNumbering)
+	default:
+		p.openLoader()
+	}
+	p.Report.PlatformCount = report.Counted(len(p.platforms))
+}
+
+func (p *prober) openLoader() {
+	names := icd.LoaderNames(p.System)
+	if p.Loader != "" {
+		names = []string{p.Loader}
+	}
+	s := p.newSession(names[0])
+	opened := p.extend(s, worker.Step{Op: worker.OpenLoader, Library: names[0]})
+	for _, name := range names[1:] {
+		if opened.Err != nil {
+			if other := p.extend(s, worker.Step{Op: worker.OpenLoader, Library: name}); other.Err == nil {
+				opened = other
+			}
+		}
+	}
+	listed := opened
+	if opened.failure() == nil {
+		p.Report.Origin.Loader, s.name = opened.Path, cmp.Or(opened.Path, s.name)
+		listed = p.extend(s, worker.Step{Op: worker.ListPlatforms})
+	}
+	p.discover(opened.Path)
+	if listed.failure() != nil {
+		p.bypassLoader(s.name, listed)
+		return
+	}
+	p.loader, p.Report.LoaderLevel = s, opened.Level
+	for i, ref := range listed.Platforms {
+		p.addPlatform(s, i, ref)
+	}
+	for _, d := range p.drivers {
+		for _, on := range p.platforms {
+			if d.Names(p.System, on.Library) {
+				d.file, d.state = on.Library, report.DriverWorks
+			}
+		}
+	}
+}
+
+// bypassLoader deals with a loader that is missing, or died or hung while it loaded the drivers.
+func (p *prober) bypassLoader(name string, failed result) {
+	incident := newIncident(name, failed)
+	incident.InLoader = true
+	if failed.Err != nil {
+		incident.Failure.Kind = report.Malformed // a missing function is no crash here
+	}
+	if p.NoFallback {
+		p.Incidents = append(p.Incidents, incident)
+		return
+	}
+	p.isolate()
+	consequence := "applications will meet the same fault, so " + notLoadersNumbering
+	if failed.fault == nil {
+		what := incident.Describe()
+		if failed.Err.Reason == opencl.Unloadable {
+			what = "cannot open the OpenCL loader: " + display.Escape(failed.Err.Detail)
+		}
+		if len(p.platforms) > 0 {
+			what += "; " + consequence
+		}
+		p.loaderProblem(what)
+		return
+	}
+	incident.Advice = consequence
+	p.loaderFault = &incident
+}
+
+func (p *prober) loaderProblem(message string) {
+	p.Report.Problems = append(p.Report.Problems, report.Problem{Kind: report.ProblemLoader, Message: message})
+}
+
+func (p *prober) discover(loaderFile string) {
+	p.rules = icd.Identify(p.System, loaderFile)
+	search := p.rules.Discover(p.System)
+	p.Report.Origin.Searched = search.Places
+	for _, registration := range search.Registrations {
+		d := &driver{Registration: registration}
+		if registration.Flaw != icd.Sound {
+			d.drop("the registration " + string(registration.Flaw))
+		}
+		p.drivers = append(p.drivers, d)
+	}
+}
+
+// isolate opens each driver in a worker of its own, all at once, so that any
+// number of hangs costs one time-out.
+func (p *prober) isolate() {
+	p.Report.Origin.Isolated = true
+	sessions, results := make([]*session, len(p.drivers)), make([]result, len(p.drivers))
+	var opening sync.WaitGroup
+	for i, d := range p.drivers {
+		if d.Flaw == icd.Sound {
+			sessions[i] = p.newSession(d.Library)
+			opening.Go(func() { results[i] = p.extend(sessions[i], p.openStep(d.Library)) })
+		}
+	}
+	opening.Wait()
+	for i, d := range p.drivers {
+		if d.Flaw != icd.Sound {
+			continue
+		}
+		p.judge(d, results[i])
+		if p.twin(d) == nil {
+			for index, ref := range results[i].Platforms {
+				p.addPlatform(sessions[i], index, ref)
+			}
+		}
+	}
+}
+
+func (p *prober) openTogether() {
+	p.Report.Origin.Isolated = true
+	s := p.newSession(p.Together[0])
+	for _, library := range p.Together {
+		d := &driver{Registration: icd.Registration{Library: library}}
+		p.drivers = append(p.drivers, d)
+		first := len(s.libraries)
+		r := p.extend(s, p.openStep(library))
+		p.judge(d, r)
+		for index, ref := range r.Platforms {
+			p.addPlatform(s, first+index, ref)
+		}
+	}
+	// The point is to see the drivers together, so a crash must not part them.
+	p.separated = true
+}
+
+func (p *prober) openStep(library string) worker.Step {
+	step := worker.Step{Op: worker.OpenDriver, Library: library, Binding: opencl.Lazy}
+	if p.rules.Kind == icd.Khronos {
+		step.Binding = opencl.Eager
+	}
+	return step
+}
+
+func (p *prober) addPlatform(s *session, index int, ref worker.PlatformRef) *platform {
+	on := &platform{
+		Platform: &report.Platform{Number: len(p.platforms), Library: ref.Library, Answers: report.Answers{}},
+		session:  s, index: index, handle: ref.Handle, byCall: map[string]*strikes{},
+	}
+	p.platforms = append(p.platforms, on)
+	p.Report.Platforms = append(p.Report.Platforms, on.Platform)
+	return on
+}
+
+// separate moves each platform from the loader's worker to one that holds its
+// driver alone. A driver's own thread can crash during another driver's call,
+// and would do so again after every restart. Numbers stay the loader's, so a
+// platform moves only if it is plainly the same one there.
+func (p *prober) separate() {
+	if p.separated {
+		return
+	}
+	p.separated = true
+	if p.System.Getenv("OPENCL_LAYERS") != "" {
+		return // without its layers a platform may answer differently
+	}
+	var moving sync.WaitGroup
+	for _, on := range p.platforms {
+		if on.Library != "" && !on.Null {
+			moving.Go(func() { p.moveOut(on) })
+		}
+	}
+	moving.Wait()
+}
+
+func (p *prober) moveOut(on *platform) {
+	alone := p.newSession(on.Library)
+	if opened := p.extend(alone, p.openStep(on.Library)); len(opened.Platforms) != 1 {
+		return
+	}
+	if count, listed := on.DeviceCount.Number(); listed {
+		if r := p.do(alone, worker.Step{Op: worker.ListDevices}); r.failure() != nil || uint64(r.Count) != count {
+			return
+		}
+	}
+	on.session, on.index = alone, 0
+}

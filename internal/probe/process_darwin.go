@@ -1,0 +1,13 @@
+package probe
+
+import (
+	"os"
+	"syscall"
+)
+
+// macOS has no signal for a parent's death. The worker watches its pipe instead.
+func diesWithParent() *syscall.SysProcAttr { return nil }
+
+func killTree(process *os.Process) { _ = process.Kill() }
+
+func stuckState(int) string { return "" }

@@ -1,0 +1,49 @@
+package probe
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+func diesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+
+// killTree also ends the children that drivers have forked.
+func killTree(process *os.Process) {
+	forked := descendants(process.Pid)
+	_ = process.Kill()
+	for _, pid := range forked {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
+func descendants(pid int) []int {
+	var found []int
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(children)) {
+			if child, err := strconv.Atoi(field); err == nil {
+				found = append(append(found, child), descendants(child)...)
+			}
+		}
+	}
+	return found
+}
+
+// stuckState tells what a hung worker's main thread is doing.
+func stuckState(pid int) string {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) == 0 {
+		return ""
+	}
+	state := map[string]string{"R": "spinning", "S": "asleep", "D": "stuck in the kernel"}[fields[0]]
+	if place, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", pid)); len(place) > 1 && state != "" {
+		state += " at " + string(place)
+	}
+	return state
+}
