@@ -1,0 +1,221 @@
+package jsonreport
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/layout/compat"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Read reads a document that starts at a line of some text. It returns no
+// report for another tool's JSON.
+func Read(data []byte, line int) (layout.Found, error) {
+	var root struct {
+		Platforms layout.Bounded[json.RawMessage]
+		Devices   layout.Bounded[struct {
+			Online, Offline layout.Bounded[json.RawMessage]
+			Error           string
+		}]
+		Loader json.RawMessage `json:"icd_loader"`
+	}
+	if err := json.Unmarshal(data, &root); err != nil || root.Platforms == nil {
+		if errors.As(err, new(*json.UnmarshalTypeError)) {
+			err = nil
+		}
+		return layout.Found{}, err
+	}
+	r := reader{Draft: layout.NewDraft("json", line), line: line}
+	for i, properties := range root.Platforms {
+		r.Section, r.Offline = r.AddPlatform(), false
+		r.read(properties, query.PlatformName, r.Section.Answers)
+		if i >= len(root.Devices) || r.Failed() {
+			continue
+		}
+		group := root.Devices[i]
+		r.Section.DeviceCount = r.readDevices(group.Online)
+		if failure, _ := compat.ParseFailure(group.Error); failure != nil {
+			r.Section.DeviceCount = report.Answer{Failure: failure}
+		}
+		if r.Offline = true; group.Offline != nil {
+			r.Section.OfflineCount = r.readDevices(group.Offline)
+		}
+	}
+	r.Report.PlatformCount = report.Counted(len(root.Platforms))
+	if r.known == 0 && len(root.Platforms) > 0 && root.Devices == nil {
+		return layout.Found{}, nil
+	}
+	if root.Loader != nil {
+		r.Report.Loader = report.Answers{}
+		r.read(root.Loader, query.LoaderName, r.Report.Loader)
+	}
+	return r.Finish()
+}
+
+type reader struct {
+	layout.Draft
+	line  int
+	known int // properties that were recognised
+}
+
+func (r *reader) readDevices(devices []json.RawMessage) report.Answer {
+	for _, properties := range devices {
+		if r.AddDevice(); !r.Failed() {
+			r.read(properties, query.DeviceName, r.Device.Answers)
+		}
+	}
+	return report.Counted(len(devices))
+}
+
+// read takes an object of properties or, from a list, a bare name.
+func (r *reader) read(data json.RawMessage, name *query.Query, answers report.Answers) {
+	var properties map[string]json.RawMessage
+	if json.Unmarshal(data, &properties) != nil {
+		properties = map[string]json.RawMessage{name.Name: data}
+	} else {
+		r.known += min(len(properties[name.Name]), 1)
+	}
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		value, q := properties[key], query.Named(key)
+		switch {
+		case key == levelKey:
+			r.Report.LoaderLevel = query.ParseVersion("OpenCL " + strings.Trim(string(value), `"`))
+		case q == nil || q.Source.OfDevice() != name.Source.OfDevice() || !q.Source.OfDevice() && q.Source != name.Source:
+			r.Unknown(r.line, key)
+		case string(value) != "null":
+			answer, err := readAnswer(q, value)
+			if err != nil {
+				answer = r.Unreadable(r.line, key, string(value[:min(len(value), 300)]), err.Error())
+			}
+			answers[q] = answer
+		}
+	}
+}
+
+func readAnswer(q *query.Query, data json.RawMessage) (answer report.Answer, err error) {
+	if len(data) > query.MaxAnswerSize {
+		return answer, errors.New("it is past the limit of 16 MiB")
+	}
+	if data[0] != '"' {
+		answer.Value, err = readValue(q, data)
+		if err != nil && !errors.Is(err, compat.ErrQueueFamilies) {
+			err = layout.ErrUnreadable
+		}
+		return answer, err
+	}
+	var spelled string
+	_ = json.Unmarshal(data, &spelled) // the whole document was valid
+	if answer.Failure, _ = compat.ParseFailure(spelled); answer.Failure != nil {
+		return answer, nil
+	}
+	if answer.Value = query.Text(spelled); q.Kind != query.KindText {
+		answer.Value, err = compat.Parse(q, spelled)
+	}
+	return answer, err
+}
+
+// packed is a version or a bit set.
+type packed struct {
+	Raw    *uint64
+	Padded *uint64 `json:" raw "`
+}
+
+func readValue(q *query.Query, data json.RawMessage) (query.Value, error) {
+	switch q.Kind {
+	case query.KindBool:
+		return decoded[query.Bool](data)
+	case query.KindNumber:
+		n, err := layout.ParseDecimal(string(data))
+		return query.Number(n), err
+	case query.KindNumbers:
+		return decoded[query.Numbers](data)
+	case query.KindStrings:
+		return decoded[query.Texts](data)
+	case query.KindVersion, query.KindBits, query.KindBoolStruct:
+		var p packed
+		err := json.Unmarshal(data, &p)
+		switch n := cmp.Or(p.Raw, p.Padded); {
+		case err != nil || n == nil:
+			return nil, layout.ErrUnreadable
+		case q.Kind == query.KindVersion:
+			return compat.ParseVersion(compat.Hex(*n))
+		default:
+			return query.Bits{Set: *n}, nil
+		}
+	case query.KindEnums, query.KindDevices:
+		items, err := decoded[query.Texts](data)
+		if err != nil {
+			return nil, err
+		}
+		return compat.Parse(q, strings.Join(items, " | "))
+	case query.KindNamedVersions:
+		return readNamedVersions(data)
+	case query.KindQueueFamilies:
+		return readQueueFamilies(data)
+	}
+	return nil, layout.ErrUnreadable
+}
+
+func decoded[V query.Value](data json.RawMessage) (V, error) {
+	var value V
+	err := json.Unmarshal(data, &value)
+	return value, err
+}
+
+// eachMember visits an object in order, and a repeated key each time.
+func eachMember(data json.RawMessage, visit func(key string, decoder *json.Decoder) error) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+		return layout.ErrUnreadable
+	}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		if err := visit(key, decoder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readNamedVersions(data json.RawMessage) (query.Value, error) {
+	list := query.NamedVersions{}
+	err := eachMember(data, func(name string, decoder *json.Decoder) error {
+		var item struct{ Raw *query.Version }
+		if decoder.Decode(&item) != nil || item.Raw == nil {
+			return layout.ErrUnreadable
+		}
+		list = append(list, query.NamedVersion{Name: name, Version: *item.Raw})
+		return nil
+	})
+	return list, err
+}
+
+func readQueueFamilies(data json.RawMessage) (query.Value, error) {
+	families := query.QueueFamilies{}
+	err := eachMember(data, func(name string, decoder *json.Decoder) error {
+		var f struct {
+			Count        *uint32
+			Properties   packed `json:"proprerties"`
+			Capabilities packed
+		}
+		if decoder.Decode(&f) != nil || f.Count == nil || f.Properties.Raw == nil || f.Capabilities.Raw == nil {
+			return layout.ErrUnreadable
+		}
+		name = strings.TrimSuffix(name, fmt.Sprint(" #", len(families)))
+		families = append(families, query.QueueFamily{Name: name, Count: *f.Count, Properties: *f.Properties.Raw, Capabilities: *f.Capabilities.Raw})
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return families, compat.CheckQueueFamilies(families)
+}

@@ -1,0 +1,87 @@
+// Package layout holds what the layouts share: their options, and the parts of
+// reading a report from lines of text.
+package layout
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Options are the flags that change what a layout shows.
+type Options struct {
+	Verbose bool
+	All     bool     // -a: also the rows that say nothing about a healthy device
+	Props   []string // --prop: only the properties whose names hold one of these
+	Width   int      // of the terminal, or 0
+}
+
+// Source is a report with the name of the file that it came from.
+type Source struct {
+	Name   string // empty for this machine
+	Report *report.Report
+}
+
+// NotStated fills a row that a layout cannot do without, where the answer is absent.
+const NotStated = "<not stated>"
+
+// Line is a line of text, cleaned of the damage of pasting.
+type Line struct {
+	Number   int
+	Text     string // without blanks at either end
+	Indented bool
+	Cut      bool // the text ends here, without a line end
+}
+
+// Syntax recognises one layout in a text.
+type Syntax interface {
+	// IsRow reports whether the text starts as a line of this layout does.
+	IsRow(text string) bool
+	// Start returns a reader that has taken the line, if a report can start
+	// there. A weak sign counts only where idle: no other report is under way.
+	Start(line Line, idle bool) Reader
+}
+
+// Splitter is a Syntax that can part rows which were joined into one line.
+type Splitter interface {
+	// Split returns nil for a text that is not several rows.
+	Split(text string) iter.Seq[string]
+}
+
+// Reader builds one report.
+type Reader interface {
+	// Take reads a line, or returns false where it is no part of this report.
+	Take(line Line) bool
+	// Skip is told of each line that no layout took.
+	Skip(line Line)
+	// Ended reports whether the report seems complete.
+	Ended() bool
+	Finish() (Found, error)
+}
+
+// Found is a report in a text. Report is nil after a false start.
+type Found struct {
+	Report *report.Report
+	Line   int
+	// Doubtful marks what may as well be a remark, such as a lone "Number of platforms 0".
+	Doubtful bool
+}
+
+// IsElision reports whether a line marks a place where the poster left lines out.
+func IsElision(text string) bool {
+	if len(text) > 60 {
+		return false
+	}
+	inner := strings.ToLower(strings.Trim(text, "[]()<>-*_ "))
+	dots := strings.Contains(text, "...") || strings.Contains(text, "…") || strings.Contains(text, "⋮")
+	inner = strings.Trim(inner, ".…⋮ ")
+	return inner == "" && dots || strings.HasPrefix(inner, "snip") || inner == "cut" ||
+		strings.HasSuffix(inner, "omitted") || strings.HasSuffix(inner, "truncated")
+}
+
+// StartsWithGap reports whether text starts with a tab or two blanks, as
+// between a label and its value.
+func StartsWithGap(text string) bool {
+	return strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "  ") || strings.HasPrefix(text, " \t")
+}

@@ -1,0 +1,197 @@
+// Package snapshot stores a whole report as JSON. docs/snapshot.schema.json
+// describes the format. What a release has written, every later one must read.
+package snapshot
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"time"
+	"unicode/utf8"
+
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Version is the format that is written.
+const Version = 1
+
+// VersionKey marks a JSON document as a snapshot.
+const VersionKey = "clinfo_snapshot"
+
+// The types below are the stored format. They are kept apart from the model so
+// that a change to it cannot alter them unnoticed.
+
+type document struct {
+	Version       int                      `json:"clinfo_snapshot"`
+	Tool          string                   `json:"tool_version"`
+	Time          time.Time                `json:"time"`
+	Origin        origin                   `json:"origin"`
+	Selected      bool                     `json:"selected,omitempty"`
+	PlatformCount *answer                  `json:"platform_count,omitempty"`
+	Platforms     layout.Bounded[platform] `json:"platforms"`
+	Loader        answers                  `json:"loader,omitempty"`
+	LoaderLevel   *version                 `json:"loader_level,omitempty"`
+	NullCalls     layout.Bounded[nullCall] `json:"null_platform_calls,omitempty"`
+	Problems      layout.Bounded[problem]  `json:"problems"`
+}
+
+type origin struct {
+	Source   string                 `json:"source"` // fromDrivers, or a layout's name
+	Loader   text                   `json:"loader,omitempty"`
+	Isolated bool                   `json:"isolated,omitempty"`
+	Searched layout.Bounded[text]   `json:"searched,omitempty"`
+	Drivers  layout.Bounded[driver] `json:"drivers,omitempty"`
+}
+
+const fromDrivers = "drivers"
+
+type driver struct {
+	Registration text               `json:"registration,omitempty"`
+	Library      text               `json:"library,omitempty"`
+	State        report.DriverState `json:"state"`
+	Detail       text               `json:"detail,omitempty"`
+}
+
+type platform struct {
+	Number       int                    `json:"number"`
+	Null         bool                   `json:"null_handle,omitempty"`
+	Library      text                   `json:"library,omitempty"`
+	Answers      answers                `json:"answers"`
+	DeviceCount  *answer                `json:"device_count,omitempty"`
+	Devices      layout.Bounded[device] `json:"devices"`
+	OfflineCount *answer                `json:"offline_device_count,omitempty"`
+	Offline      layout.Bounded[device] `json:"offline_devices,omitempty"`
+}
+
+type device struct {
+	Number  int     `json:"number"`
+	Answers answers `json:"answers"`
+}
+
+type answers map[string]*answer
+
+// answer has exactly one member, whose name is the value's type.
+type answer struct {
+	Text          *text          `json:"text,omitempty"`
+	Texts         []text         `json:"texts,omitzero"`
+	Bool          *bool          `json:"bool,omitempty"`
+	Number        *uint64        `json:"number,omitempty"`
+	Numbers       []uint64       `json:"numbers,omitzero"`
+	Version       *version       `json:"version,omitempty"`
+	Bits          *bits          `json:"bits,omitempty"`
+	Enum          *enum          `json:"enum,omitempty"`
+	Enums         []enum         `json:"enums,omitzero"`
+	NamedVersions []namedVersion `json:"named_versions,omitzero"`
+	Bytes         *hexBytes      `json:"bytes,omitempty"`
+	PCI           *pci           `json:"pci,omitempty"`
+	QueueFamilies []queueFamily  `json:"queue_families,omitzero"`
+	Handle        *uint64        `json:"handle,omitempty"`
+	Devices       []deviceRef    `json:"devices,omitzero"`
+	ImageFormats  []formatList   `json:"image_formats,omitzero"`
+	Failure       *failure       `json:"failure,omitempty"`
+}
+
+// Names are stored beside numbers for people. Only the numbers are read.
+type bits struct {
+	Value    uint64   `json:"value"`
+	Names    []string `json:"names"`
+	Unstated uint64   `json:"unstated,omitempty"`
+}
+
+type enum struct {
+	Value uint64 `json:"value"`
+	Name  string `json:"name"`
+}
+
+type namedVersion struct {
+	Name    text    `json:"name"`
+	Version version `json:"version"`
+}
+
+type pci struct {
+	Domain   *uint32 `json:"domain,omitempty"`
+	Bus      uint32  `json:"bus"`
+	Device   uint32  `json:"device"`
+	Function uint32  `json:"function"`
+}
+
+type queueFamily struct {
+	Name         text   `json:"name"`
+	Count        uint32 `json:"count"`
+	Properties   bits   `json:"properties"`
+	Capabilities bits   `json:"capabilities"`
+}
+
+type deviceRef struct {
+	Handle uint64 `json:"handle"`
+	Number *int   `json:"number,omitempty"`
+}
+
+type formatList struct {
+	Dimensions int           `json:"dimensions"`
+	Access     string        `json:"access"`
+	Formats    []imageFormat `json:"formats"`
+}
+
+// imageFormat is "CL_RGBA CL_FLOAT", with hex for what has no name.
+type imageFormat string
+
+type failure struct {
+	Kind       report.FailureKind `json:"kind"`
+	Status     int32              `json:"status,omitempty"`
+	StatusName string             `json:"status_name,omitempty"`
+	Call       text               `json:"call,omitempty"`
+	Detail     text               `json:"detail,omitempty"`
+}
+
+type nullCall struct {
+	Call       report.NullCallKind `json:"call"`
+	DeviceType uint64              `json:"device_type,omitempty"`
+	Failure    *failure            `json:"failure,omitempty"`
+	Platform   text                `json:"platform,omitempty"`
+	Suffix     text                `json:"suffix,omitempty"`
+	Devices    []text              `json:"devices,omitempty"`
+}
+
+type problem struct {
+	Kind    report.ProblemKind `json:"kind"`
+	Library text               `json:"library,omitempty"`
+	Message text               `json:"message"`
+	Log     text               `json:"log,omitempty"`
+}
+
+// version is "3.0.0".
+type version string
+
+// text is a JSON string or, where that cannot hold its bytes, {"hex": "..."}.
+type text string
+
+type hexText struct {
+	Hex hexBytes `json:"hex"`
+}
+
+func (t text) MarshalJSON() ([]byte, error) {
+	if utf8.ValidString(string(t)) {
+		return json.Marshal(string(t))
+	}
+	return json.Marshal(hexText{hexBytes(t)})
+}
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	var stored hexText
+	err := json.Unmarshal(data, &stored)
+	*t = text(stored.Hex)
+	return err
+}
+
+type hexBytes []byte
+
+func (b hexBytes) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, b), nil }
+
+func (b *hexBytes) UnmarshalText(digits []byte) (err error) {
+	*b, err = hex.AppendDecode(hexBytes{}, digits)
+	return err
+}

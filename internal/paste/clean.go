@@ -1,0 +1,202 @@
+package paste
+
+import (
+	"html"
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// line is a line of the input with its decorations removed.
+type line struct {
+	number int
+	raw    string
+	body   string // keeps its blanks at both ends, which unwrapping needs
+	margin int    // how many characters of quoting stood before it
+	rest   string // the input from this line on
+	cut    bool   // it has no line end
+}
+
+func (l line) trimmed() string { return strings.Trim(l.body, " \t") }
+
+// lineCleaner is copied to look ahead.
+type lineCleaner struct {
+	number int
+	// Marks at a line's end, and entities, count as markup only after some was
+	// seen, since a device's name may end in anything.
+	inMarkdown, inHTML bool
+}
+
+func (c *lineCleaner) clean(text string) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		for text != "" {
+			c.number++
+			l := line{number: c.number, rest: text}
+			l.raw, text, l.cut = cutLine(text)
+			if l.raw != "" {
+				visible := removeInvisible(l.raw)
+				unquoted := unquote(visible)
+				l.body, l.margin = c.removeMarkup(unquoted), len(visible)-len(unquoted)
+			}
+			if !yield(l) {
+				return
+			}
+		}
+	}
+}
+
+// cutLine takes LF, CRLF, CR and the CRCRLF of a file converted twice for line ends.
+func cutLine(text string) (first, rest string, cut bool) {
+	for i := range len(text) {
+		if text[i] > '\r' || text[i] != '\n' && text[i] != '\r' {
+			continue
+		}
+		for _, end := range [...]string{"\r\r\n", "\r\n"} {
+			if strings.HasPrefix(text[i:], end) {
+				return text[:i], text[i+len(end):], false
+			}
+		}
+		return text[:i], text[i+1:], false
+	}
+	return text, "", true
+}
+
+// removeInvisible drops colour codes, controls and zero-width characters, and makes every blank a plain one.
+func removeInvisible(text string) string {
+	var out strings.Builder
+	kept := 0
+	for i := 0; i < len(text); {
+		if c := text[i]; c >= ' ' && c <= '~' || c == '\t' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		blank := unicode.Is(unicode.Zs, r)
+		if r == '\x1b' {
+			size = escapeLength(text[i:])
+		} else if !blank && !unicode.Is(unicode.Cf, r) && r != '\f' && r != '\a' && r != '\x1a' {
+			i += size
+			continue
+		}
+		if kept == 0 {
+			out.Grow(len(text))
+		}
+		if out.WriteString(text[kept:i]); blank {
+			out.WriteByte(' ')
+		}
+		i += size
+		kept = i
+	}
+	if kept == 0 {
+		return text
+	}
+	out.WriteString(text[kept:])
+	return out.String()
+}
+
+// escapeLength measures the terminal sequence that text starts with.
+func escapeLength(text string) int {
+	if len(text) < 2 {
+		return len(text)
+	}
+	var last func(rune) bool
+	switch text[1] {
+	case '[': // colours and movements
+		last = func(r rune) bool { return r >= '@' }
+	case ']': // titles and links
+		last = func(r rune) bool { return r == '\a' || r == '\\' }
+	case '(':
+		return min(len(text), 3)
+	default:
+		return 2
+	}
+	if end := strings.IndexFunc(text[2:], last); end >= 0 {
+		return end + 3
+	}
+	return len(text)
+}
+
+// unquote removes the marks of replies, and the time stamps of CI logs.
+func unquote(text string) string {
+	const stamp = "2006-01-02T15:04:05"
+	if len(text) > len(stamp) && text[4] == '-' && text[10] == 'T' && text[13] == ':' && text[16] == ':' {
+		_, text, _ = strings.Cut(text, " ")
+	}
+	for {
+		quoted, found := strings.CutPrefix(strings.TrimLeft(text, " "), ">")
+		if !found {
+			return text
+		}
+		text = strings.TrimPrefix(quoted, " ")
+	}
+}
+
+var (
+	openingTags = [...]string{"<pre>", "<code>", "<blockquote>", "<p>", "[code]", "{code}", "{noformat}"}
+	closingTags = [...]string{"</pre>", "</code>", "</blockquote>", "</details>", "</p>", "<br>", "<br/>", "<br />", "[/code]", "{code}", "{noformat}"}
+)
+
+func (c *lineCleaner) removeMarkup(text string) string {
+	start := strings.TrimLeft(text, " \t")
+	if bare := c.removeOpening(start); len(bare) < len(start) {
+		text = text[:len(text)-len(start)] + bare
+	}
+	end := strings.TrimRight(text, " \t")
+	if bare := c.removeClosing(end); len(bare) < len(end) {
+		text = bare
+	}
+	if c.inHTML && strings.Contains(text, "&") {
+		text = removeInvisible(html.UnescapeString(text))
+	}
+	return text
+}
+
+func (c *lineCleaner) removeOpening(text string) string {
+	for text != "" {
+		before := text
+		switch {
+		case strings.HasPrefix(text, "`--"): // a list's last branch
+		case text[0] == '`' || strings.HasPrefix(text, "~~~") || strings.HasPrefix(text, "**"):
+			text, c.inMarkdown = strings.TrimLeft(text, text[:1]), true
+			if len(before)-len(text) >= 3 && !strings.ContainsAny(text, " \t{:") {
+				return "" // a fence's language
+			}
+		case text[0] == '<' || text[0] == '[' || text[0] == '{':
+			for _, tag := range openingTags {
+				text = strings.TrimPrefix(text, tag)
+			}
+			if strings.HasPrefix(text, "<pre ") || strings.HasPrefix(text, "<code ") {
+				_, text, _ = strings.Cut(text, ">")
+			}
+			c.inHTML = c.inHTML || text != before && before[0] == '<'
+			c.inMarkdown = c.inMarkdown || text != before
+		}
+		if text == before {
+			break
+		}
+	}
+	return text
+}
+
+func (c *lineCleaner) removeClosing(text string) string {
+	for text != "" {
+		before := text
+		switch last := text[len(text)-1]; {
+		case strings.HasSuffix(text, "```"), last == '`' && c.inMarkdown:
+			text = strings.TrimRight(text, "`")
+		case c.inMarkdown && (strings.HasSuffix(text, "~~~") || strings.HasSuffix(text, "**")):
+			text = strings.TrimRight(text, text[len(text)-1:])
+		case last == '>' || last == ']' || last == '}':
+			for _, tag := range closingTags {
+				if c.inMarkdown || strings.HasPrefix(tag, "<br") {
+					text = strings.TrimSuffix(text, tag)
+				}
+			}
+		}
+		if len(text) == len(before) {
+			break
+		}
+	}
+	return text
+}

@@ -1,0 +1,205 @@
+package paste
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/clinfo/clinfo/internal/layout"
+)
+
+// The widths that a terminal or a mail program may have.
+const narrowest, widest = 40, 400
+
+// usualWidths are evidence by themselves: one row of just that width, followed by no row, was wrapped.
+var usualWidths = []int{80, 100, 120, 132}
+
+// A measure is one way to count a line's width. Which was used is not known.
+type measure int
+
+const (
+	inColumns measure = iota // tabs go to the next stop
+	inCharacters
+	withMargin // the line was quoted first and wrapped later
+	measures
+)
+
+// wrap says how the lines of a stretch of text were broken. Its width is 0 where they were not.
+type wrap struct {
+	width   int
+	measure measure
+	midWord bool   // as a terminal does; a mail program breaks at blanks
+	indent  string // put before every line after wrapping
+}
+
+func (w wrap) body(l line) string { return strings.TrimPrefix(l.body, w.indent) }
+
+func (w wrap) widthOf(l line, m measure) int {
+	body := w.body(l)
+	switch m {
+	case inCharacters:
+		return utf8.RuneCountInString(body)
+	case withMargin:
+		return utf8.RuneCountInString(l.body) + l.margin
+	}
+	columns := 0
+	for _, r := range body {
+		if columns++; r == '\t' {
+			columns = (columns + 7) &^ 7
+		}
+	}
+	return columns
+}
+
+// survey gathers the signs of wrapping. In wrapped text no row is wider than
+// the width, and rows of that width are followed by lines that are no rows.
+type survey struct {
+	wrap
+	widths, full [measures]int // the widest row, and how many of that width go on
+	lastFull     [measures]string
+	continued    int  // rows that are followed by something else
+	listGoesOn   bool // one of them by more extension names
+	nameBroken   bool // in the middle of a name
+}
+
+func surveyWrap(lines lineCleaner, segment string, isRow func(string) bool) wrap {
+	var s survey
+	var previous line // the last line, if it was a row or more of an extension list
+	sawRow := false
+	for l := range lines.clean(segment) {
+		text := l.trimmed()
+		row := isRow(text)
+		if row && !sawRow && strings.HasPrefix(text, "Number of") {
+			s.indent = l.body[:len(l.body)-len(strings.TrimLeft(l.body, " \t"))]
+		}
+		sawRow = sawRow || row
+		counts := row
+		if !row && previous.body != "" && text != "" && !layout.IsElision(text) {
+			counts = s.noteBreak(previous, l)
+		}
+		if previous = (line{}); counts {
+			if len(l.body) > 4*widest {
+				return wrap{}
+			}
+			previous = l
+			for m := range measures {
+				if width := s.widthOf(l, m); width > s.widths[m] {
+					s.widths[m], s.full[m] = width, 0
+				}
+			}
+			if s.widths[inCharacters] > widest {
+				return wrap{}
+			}
+		}
+	}
+	return s.verdict()
+}
+
+// noteBreak reports whether next goes on with a list of extensions.
+func (s *survey) noteBreak(row, next line) bool {
+	s.continued++
+	for m := range measures {
+		if s.widthOf(row, m) == s.widths[m] && row.body != s.lastFull[m] {
+			s.full[m], s.lastFull[m] = s.full[m]+1, row.body
+		}
+	}
+	rest := s.body(next)
+	if len(rest) > 4*widest || !strings.Contains(row.body, " cl_") && !strings.HasPrefix(strings.TrimSpace(rest), "cl_") || !isExtensionList(rest) {
+		return false
+	}
+	s.listGoesOn = true
+	s.nameBroken = s.nameBroken || !strings.HasSuffix(row.body, " ") && rest[0] != ' ' && !strings.HasPrefix(rest, "cl_") && !strings.HasPrefix(rest, "cles_")
+	return true
+}
+
+// isExtensionList allows for a piece of a name at either end.
+func isExtensionList(text string) bool {
+	words := strings.Fields(text)
+	for i, word := range words {
+		isName := !strings.ContainsFunc(word, func(r rune) bool {
+			return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
+		})
+		if !isName || i > 0 && !strings.HasPrefix(word, "cl") && word != "c" {
+			return false
+		}
+	}
+	return len(words) > 1 || len(words) == 1 && strings.HasPrefix(words[0], "cl_")
+}
+
+func (s *survey) verdict() wrap {
+	for m := range measures {
+		if s.full[m] > s.full[s.measure] {
+			s.measure = m
+		}
+	}
+	width, full := s.widths[s.measure], s.full[s.measure]
+	if width < narrowest || !s.listGoesOn && full < 2 && (full == 0 || !slices.Contains(usualWidths, width)) {
+		return wrap{}
+	}
+	s.width, s.midWord = width, s.nameBroken || !s.listGoesOn || full >= 2 && 2*full > s.continued
+	return s.wrap
+}
+
+// unwrapper joins the pieces of wrapped lines.
+type unwrapper struct {
+	wrap
+	isRow func(string) bool
+	emit  func(layout.Line)
+
+	first     line
+	joined    strings.Builder // empty while first is all there is
+	lastWidth int
+}
+
+func (u *unwrapper) push(l line) {
+	text := l.trimmed()
+	if glue, goesOn := u.glue(l, text); goesOn {
+		if u.joined.Len() == 0 {
+			u.joined.WriteString(u.first.body)
+		}
+		u.joined.WriteString(glue)
+		u.joined.WriteString(u.body(l))
+		u.first.cut = l.cut
+	} else {
+		u.flush()
+		u.first = l
+	}
+	if u.width > 0 && len(l.body) <= 4*widest {
+		u.lastWidth = u.widthOf(l, u.measure)
+	}
+}
+
+// glue returns what stood between the last line and this one, if they were one.
+func (u *unwrapper) glue(l line, text string) (string, bool) {
+	// Blanks at a line's end are often trimmed.
+	const trimmedBlanks = 3
+	if u.width == 0 || u.lastWidth == 0 || u.lastWidth > u.width {
+		return "", false
+	}
+	room := u.width - u.lastWidth
+	if u.midWord && room == 0 && text == "" && l.body != "" {
+		return "", true // a piece that is all padding
+	}
+	word, _, _ := strings.Cut(text, " ")
+	if text == "" || u.midWord && room > trimmedBlanks || !u.midWord && len(word) < room || u.isRow(text) || layout.IsElision(text) {
+		return "", false
+	}
+	if u.midWord {
+		return strings.Repeat(" ", room), true
+	}
+	if last := u.joined.String(); strings.HasSuffix(last, " ") || last == "" && strings.HasSuffix(u.first.body, " ") {
+		return "", true
+	}
+	return " ", true
+}
+
+func (u *unwrapper) flush() {
+	if u.joined.Len() > 0 {
+		u.first.body = u.joined.String()
+		u.joined.Reset()
+	}
+	if text := u.first.trimmed(); text != "" {
+		u.emit(layout.Line{Number: u.first.number, Text: text, Indented: u.first.body[0] <= ' ', Cut: u.first.cut})
+	}
+	u.first, u.lastWidth = line{}, 0
+}
