@@ -1,0 +1,120 @@
+// Package cli holds the commands, their flags and exit statuses, and the
+// manners of a terminal.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/worker"
+)
+
+// The exit statuses.
+const (
+	statusDone    = 0
+	statusNo      = 1 // no platform, nothing selected, different, unmet, or an error found
+	statusUsage   = 2 // also input that cannot be read, and output that cannot be written
+	statusFaulted = 3 // a driver crashed or hung
+)
+
+// version is set when a release is linked.
+var version string
+
+// Version returns the program's version.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	if version == "" {
+		return "devel"
+	}
+	return version
+}
+
+// run is one run of the program.
+type run struct {
+	status   int
+	outcomes []*probe.Outcome // whose workers must be gone before the end
+	verbose  bool
+}
+
+// Main runs the program and returns its exit status.
+func Main() int {
+	if worker.IsWorker() {
+		worker.Serve()
+	}
+	var r run
+	err := r.command().Execute()
+	for _, outcome := range r.outcomes {
+		if output := outcome.Finish(); r.verbose && strings.TrimSpace(output) != "" {
+			warn("the drivers printed:")
+			fmt.Fprint(os.Stderr, display.Lines(output, "    "))
+		}
+	}
+	if err != nil {
+		fmt.Fprint(os.Stderr, "clinfo: "+display.Lines(err.Error(), ""))
+		return statusUsage
+	}
+	return r.status
+}
+
+// Command returns the commands' definitions, from which the manual and the completions are made.
+func Command() *cobra.Command { return new(run).command() }
+
+func (r *run) command() *cobra.Command {
+	cobra.MousetrapHelpText = "" // a double click in Explorer is a fair way to run it
+	root := r.reportCommand()
+	root.AddCommand(r.diffCommand(), r.checkCommand())
+	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
+	root.Version = Version()
+	root.SetFlagErrorFunc(suggestFlag)
+	root.Args = refuseArguments
+
+	// "-?" is a second name for the flag that cobra knows as "-h".
+	flags := root.PersistentFlags()
+	flags.BoolP("help", "h", false, "show this help (also -?)")
+	flags.AddFlag(&pflag.Flag{Name: "usage", Shorthand: "?", Value: flags.Lookup("help").Value, NoOptDefVal: "true", DefValue: "false", Hidden: true})
+	root.Flags().BoolP("version", "v", false, "show the version")
+	return root
+}
+
+func refuseArguments(root *cobra.Command, arguments []string) error {
+	if len(arguments) == 0 {
+		return nil
+	}
+	if info, err := os.Stat(arguments[0]); err == nil && info.Mode().IsRegular() {
+		return fmt.Errorf("unknown command %q; to read a report, use --from %s", arguments[0], arguments[0])
+	}
+	return fmt.Errorf("unknown command %q; did you mean %s?", arguments[0], display.Nearest(arguments[0], display.Map(root.Commands(), (*cobra.Command).Name)))
+}
+
+func suggestFlag(command *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	typed := unknown.GetSpecifiedName()
+	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+		// "-list" fails at its "i", but the whole word is what was meant.
+		for _, argument := range os.Args[1:] {
+			if strings.HasPrefix(argument, "-") && strings.HasSuffix(argument, letters) {
+				typed = argument[1:]
+			}
+		}
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, flag.Name)
+		}
+	})
+	return fmt.Errorf("%w; did you mean --%s?", err, display.Nearest(typed, names))
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clinfo/clinfo/internal/diff"
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// resultFormats are the formats of diff and doctor.
+var resultFormats = []string{"text", "json", "markdown"}
+
+func addResultFormat(command *cobra.Command, format *string) {
+	command.Flags().StringVar(format, "format", resultFormats[0], "the output's `NAME`: "+strings.Join(resultFormats, ", "))
+	complete(command, "format", func() []string { return resultFormats })
+}
+
+type diffCommand struct {
+	*run
+	format  string
+	machine machine
+	output  output
+	reports reportNumbers
+}
+
+func (r *run) diffCommand() *cobra.Command {
+	c := &diffCommand{run: r}
+	command := &cobra.Command{
+		Use:   "diff A [B]",
+		Short: "Show what differs between two reports, or between one and this machine",
+		Long: `Compare two reports of any layouts. Without B, compare A with this machine.
+FILE@P:D picks one device of a report, and @P:D one of this machine.
+What only one side states is no difference.
+
+Exit status: 0 same; 1 different; 2 wrong usage, or unreadable input.`,
+		Example: `  clinfo diff before.json
+  clinfo diff works.txt fails.txt --format markdown
+  clinfo diff @0:0 @1:0`,
+		Args: func(_ *cobra.Command, arguments []string) error {
+			if len(arguments) < 1 || len(arguments) > 2 {
+				return errors.New("diff takes one or two reports: clinfo diff A [B]")
+			}
+			return nil
+		},
+		RunE: func(_ *cobra.Command, arguments []string) error { return c.execute(arguments) },
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	addResultFormat(command, &c.format)
+	flags.BoolVar(&r.verbose, "verbose", false, "also list what only one side states")
+	c.reports.addFlag(flags)
+	c.output.addFlag(flags)
+	c.machine.addFlags(flags, true)
+	return command
+}
+
+// operand is one side of a comparison.
+type operand struct {
+	path   string // empty for this machine
+	device *probe.DeviceID
+}
+
+func parseOperand(text string) (operand, error) {
+	at := strings.LastIndexByte(text, '@')
+	if _, err := os.Stat(text); err == nil || at < 0 {
+		if text == "" {
+			return operand{}, errors.New("a report's name is empty")
+		}
+		return operand{path: text}, nil
+	}
+	id, err := parseDeviceID(text[at+1:])
+	if err != nil && at > 0 && !strings.ContainsAny(text[at+1:at+min(2, len(text)-at)], "0123456789") {
+		return operand{path: text}, nil
+	}
+	return operand{text[:at], &id}, err
+}
+
+func (c *diffCommand) execute(arguments []string) error {
+	format, err := choose(c.format, resultFormats)
+	if err != nil {
+		return err
+	}
+	operands := make([]operand, 2)
+	for i, argument := range arguments {
+		if operands[i], err = parseOperand(argument); err != nil {
+			return err
+		}
+	}
+	sources, err := c.load(operands)
+	if err != nil {
+		return err
+	}
+	result := diff.Compare(sources[0].Report, sources[1].Report)
+	result.NameA, result.NameB = sources[0].Name, sources[1].Name
+	if !result.Same() {
+		c.status = statusNo
+	}
+	write := []func(*bufio.Writer, diff.Result, diff.Options){diff.WriteText, diff.WriteJSON, diff.WriteMarkdown}[format]
+	return c.output.write(func(w *bufio.Writer) { write(w, result, diff.Options{Verbose: c.verbose, Style: c.output.style()}) })
+}
+
+// load reads the files first, so that a mistake in them costs no probing.
+func (c *diffCommand) load(operands []operand) ([]layout.Source, error) {
+	var paths []string
+	for _, o := range operands {
+		if o.path != "" {
+			paths = append(paths, o.path)
+		}
+	}
+	// Two devices of one text: it is read once, as standard input must be.
+	if len(paths) == 2 && paths[0] == paths[1] && len(c.reports) < 2 && operands[0].device != nil {
+		paths = paths[:1]
+	}
+	files, err := c.reports.readAll(paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		c.warnOfProblems(file, false)
+	}
+	var here layout.Source
+	sources := make([]layout.Source, len(operands))
+	for i, o := range operands {
+		switch {
+		case o.path != "":
+			sources[i] = files[min(i, len(files)-1)]
+		case here.Report == nil:
+			here = c.probe(&c.machine, probe.Plan{Queries: diff.Queries(), NameDropped: true})
+			c.warnOfProblems(here, false)
+			here.Name = "this machine"
+			fallthrough
+		default:
+			sources[i] = here
+		}
+		if o.device != nil {
+			whole := sources[i].Report
+			if sources[i].Report = whole.Select(func(d report.Located) bool { return idOf(d) == *o.device }); len(sources[i].Report.Platforms) == 0 {
+				return nil, fmt.Errorf("%s: %s", sources[i].Name, noSuchDevice(*o.device, whole))
+			}
+		}
+	}
+	return sources, nil
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/layout/classic"
+	"github.com/clinfo/clinfo/internal/layout/human"
+	"github.com/clinfo/clinfo/internal/layout/jsonreport"
+	"github.com/clinfo/clinfo/internal/layout/list"
+	"github.com/clinfo/clinfo/internal/layout/markdown"
+	"github.com/clinfo/clinfo/internal/layout/nfd"
+	"github.com/clinfo/clinfo/internal/layout/page"
+	"github.com/clinfo/clinfo/internal/layout/prometheus"
+	"github.com/clinfo/clinfo/internal/layout/raw"
+	"github.com/clinfo/clinfo/internal/layout/snapshot"
+	"github.com/clinfo/clinfo/internal/layout/summary"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+type writeFunc func(*bufio.Writer, []layout.Source, layout.Options)
+
+// format is a layout of the main report.
+type format struct {
+	name    string
+	queries func(layout.Options) []*query.Query
+	write   writeFunc
+	asList  writeFunc // with -l, where the layout has such a form
+
+	several       bool // --from may repeat
+	needsPlatform bool // without one, the status is 1
+	nullCalls     bool
+	forCollector  bool // it is written even when nothing is selected, or a stale file would stay
+}
+
+var formats = []format{
+	{name: "classic", queries: classic.Queries, write: single(classic.Write), asList: single(list.Write), needsPlatform: true},
+	{name: "human", queries: human.Queries, write: single(human.Write), asList: single(list.Write), nullCalls: true},
+	{name: "raw", queries: raw.Queries, write: single(raw.Write), asList: single(list.WriteRaw)},
+	{name: "json", queries: jsonreport.Queries, write: single(jsonreport.Write), asList: single(jsonreport.WriteList)},
+	{name: "list", queries: list.Queries, write: single(list.Write), asList: single(list.Write)},
+	{name: "summary", queries: summary.Queries, write: summary.Write, several: true, needsPlatform: true},
+	{name: "snapshot", queries: snapshot.Queries, write: single(snapshot.Write), nullCalls: true},
+	{name: "markdown", queries: markdown.Queries, write: single(markdown.Write)},
+	{name: "html", queries: page.Queries, write: page.Write, several: true},
+	{name: "prometheus", queries: prometheus.Queries, write: single(prometheus.Write), forCollector: true},
+	{name: "nfd", queries: nfd.Queries, write: single(nfd.Write), forCollector: true},
+}
+
+func single(write func(*bufio.Writer, *report.Report, layout.Options)) writeFunc {
+	return func(w *bufio.Writer, sources []layout.Source, o layout.Options) { write(w, sources[0].Report, o) }
+}
+
+func formatNames() []string { return display.Map(formats, func(f format) string { return f.name }) }
+
+// choose returns the place of a format's name among those that a command has.
+func choose(name string, names []string) (int, error) {
+	at := slices.Index(names, name)
+	if at < 0 {
+		return 0, fmt.Errorf("unknown format %q; did you mean %s? There are: %s", name, display.Nearest(name, names), display.Several(names, len(names)))
+	}
+	return at, nil
+}

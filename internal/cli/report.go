@@ -1,0 +1,223 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/layout/compat"
+	"github.com/clinfo/clinfo/internal/match"
+	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// reportCommand is the main command.
+type reportCommand struct {
+	*run
+	layoutFlags
+	machine machine
+	output  output
+	from    []string
+	reports reportNumbers
+	devices []string
+	where   []string
+	redact  bool
+
+	chosen     format
+	options    layout.Options
+	only       []probe.DeviceID
+	conditions []*match.Condition
+}
+
+func (r *run) reportCommand() *cobra.Command {
+	c := &reportCommand{run: r}
+	command := &cobra.Command{
+		Use:   "clinfo",
+		Short: "Show the OpenCL platforms and devices of a machine",
+		Long: `Show every OpenCL platform and device of this machine, or of a saved report,
+with all their properties. A driver that crashes or hangs costs one answer.
+
+The layout is AMD's classic one, or that named by $CLINFO_FORMAT. Scripts
+written for the clinfo of Linux distributions need CLINFO_FORMAT=human.
+
+Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
+2 wrong usage, or unreadable input; 3 a driver crashed or hung.`,
+		Example: `  clinfo --format summary
+  clinfo -d 0:0 --prop CL_DEVICE_GLOBAL_MEM_SIZE
+  clinfo -l --where '"cl_khr_fp16" in extensions'
+  clinfo --from bug-report.txt --json`,
+		RunE: func(*cobra.Command, []string) error { return c.execute() },
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	c.addFlags(flags)
+	flags.StringArrayVarP(&c.devices, "device", "d", nil, "only the device `P:D`, as numbered by -l; may repeat")
+	flags.StringArrayVar(&c.where, "where", nil, "only the devices for which `EXPR` holds; see 'clinfo check --help'")
+	flags.BoolVar(&r.verbose, "verbose", false, "add image formats (classic), unknown rows, whole build logs, and what drivers print")
+	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input); may repeat for summary and html")
+	c.reports.addFlag(flags)
+	flags.BoolVar(&c.redact, "redact", false, "replace user and host names, home paths, UUIDs and LUIDs")
+	c.output.addFlag(flags)
+	c.machine.addFlags(flags, true)
+	complete(command, "format", formatNames)
+	complete(command, "prop", query.AllNames)
+	return command
+}
+
+func complete(command *cobra.Command, flag string, names func() []string) {
+	_ = command.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return names(), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+// prepare finds every mistake of usage before any driver is loaded.
+func (c *reportCommand) prepare() (err error) {
+	if c.chosen, err = c.resolve(); err != nil {
+		return err
+	}
+	if len(c.from) > 1 && !c.chosen.several {
+		return fmt.Errorf("--from may repeat only with --format summary or html, not %s", c.chosen.name)
+	}
+	c.options = layout.Options{Verbose: c.verbose, All: c.all || c.allWithErrors, Props: c.props, Width: c.output.width()}
+	if len(c.props) > 0 {
+		if _, err := compat.Select(c.options); err != nil {
+			return err
+		}
+	}
+	for _, text := range c.devices {
+		id, err := parseDeviceID(text)
+		if err != nil {
+			return err
+		}
+		c.only = append(c.only, id)
+	}
+	for _, expression := range c.where {
+		condition, err := match.Compile(expression)
+		if err != nil {
+			return fmt.Errorf("--where: %w", err)
+		}
+		c.conditions = append(c.conditions, condition)
+	}
+	return nil
+}
+
+// quiet holds for -l in a script, which merges the streams and expects only the list.
+func (c *reportCommand) quiet() bool { return c.list && len(c.from) == 0 && !isTerminal(os.Stderr) }
+
+func (c *reportCommand) selects() bool { return len(c.only)+len(c.conditions) > 0 }
+
+func (c *reportCommand) plan() probe.Plan {
+	plan := probe.Plan{
+		Queries: c.chosen.queries(c.options), Only: c.only, NameDropped: !c.quiet(),
+		Offline: c.offline && !c.selects(), NullPlatform: c.nullPlatform, NullCalls: c.chosen.nullCalls && !c.selects(),
+	}
+	switch {
+	case c.allWithErrors:
+		plan.Breadth = probe.EverythingWithRefusals
+	case c.all:
+		plan.Breadth = probe.Everything
+	case len(c.props) > 0:
+		plan.Breadth = probe.Promised
+	}
+	if c.selects() && len(c.props) == 0 && (c.chosen.name == "human" || c.chosen.name == "raw") {
+		// These two show nothing of a selected device's platform but its name and tag.
+		plan.Queries = slices.DeleteFunc(plan.Queries, func(q *query.Query) bool {
+			return !q.Source.OfDevice() && q != query.PlatformName && q != query.PlatformICDSuffixKHR
+		})
+	}
+	if len(c.conditions) > 0 {
+		plan.Filter, plan.NoGuessAfterFailure = &probe.Filter{Keep: c.keeps}, true
+		for _, condition := range c.conditions {
+			plan.Filter.Queries = append(plan.Filter.Queries, condition.Queries()...)
+		}
+	}
+	return plan
+}
+
+func (c *reportCommand) keeps(d report.Located) bool {
+	return (len(c.only) == 0 || slices.Contains(c.only, idOf(d))) &&
+		!slices.ContainsFunc(c.conditions, func(condition *match.Condition) bool { return !condition.Holds(d) })
+}
+
+func (c *reportCommand) execute() error {
+	if err := c.prepare(); err != nil {
+		return err
+	}
+	sources, err := c.reports.readAll(c.from)
+	if err != nil {
+		return err
+	}
+	live := len(sources) == 0
+	if live {
+		sources = append(sources, c.probe(&c.machine, c.plan()))
+	}
+	shown, anyShown := slices.Clone(sources), false
+	for i := range shown {
+		if c.selects() {
+			shown[i].Report = shown[i].Report.Select(c.keeps)
+		}
+		anyShown = anyShown || len(shown[i].Report.Platforms) > 0
+	}
+	if c.redact {
+		redactor := newRedactor()
+		for i := range shown {
+			redactor.Report(shown[i].Report)
+			redactor.Each(&shown[i].Name)
+		}
+	}
+	if anyShown || !c.selects() || c.chosen.forCollector {
+		err = c.output.write(func(w *bufio.Writer) { c.chosen.write(w, shown, c.options) })
+	}
+	for _, source := range shown {
+		c.warnOfProblems(source, c.quiet())
+	}
+	c.judge(sources, live, anyShown)
+	return err
+}
+
+// judge sets the status, and says what is missing.
+func (c *reportCommand) judge(sources []layout.Source, live, anyShown bool) {
+	first := sources[0].Report
+	switch {
+	case c.selects():
+		c.explainSelection(sources, live, anyShown)
+	case live && len(first.Devices()) == 0 && !c.quiet():
+		explainEmpty(first)
+	}
+	hasPlatform := func(source layout.Source) bool { return source.Report.PlatformCount.Value != query.Number(0) }
+	if c.chosen.needsPlatform && !slices.ContainsFunc(sources, hasPlatform) {
+		if c.status = statusNo; !live {
+			warn(sources[0].Name + ": the report states no platform")
+		}
+	}
+	if live && first.HasFault() {
+		c.status = statusFaulted
+	}
+}
+
+func (c *reportCommand) explainSelection(sources []layout.Source, live, anyShown bool) {
+	for _, id := range c.only {
+		has := func(source layout.Source) bool {
+			return len(source.Report.Select(func(d report.Located) bool { return idOf(d) == id }).Platforms) > 0
+		}
+		if !slices.ContainsFunc(sources, has) {
+			existing := sources[0].Report
+			if live && !existing.HasFault() {
+				existing = c.inventory(&c.machine)
+			}
+			warn(noSuchDevice(id, existing))
+			c.status = statusNo
+			return
+		}
+	}
+	if !anyShown {
+		if c.status = statusNo; !c.quiet() {
+			warn("no device meets the condition; 'clinfo check' shows why")
+		}
+	}
+}

@@ -1,0 +1,223 @@
+package match
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/query"
+)
+
+// The library would make an absent value nil, and "nil != 0" true. So each
+// variable is rewritten as a call, which stops the evaluation where the value
+// is unknown, and which also notes what was read.
+
+const (
+	versionFunction = "version"
+	compareFunction = "$compare"
+	passedFunction  = "$passed"
+)
+
+type rewriter struct {
+	*Condition
+	source    string
+	config    *conf.Config
+	variables map[string]variable
+	declared  map[string]bool // by "let", and the names of functions
+	err       *file.Error
+}
+
+type visitor func(node *ast.Node)
+
+func (v visitor) Visit(node *ast.Node) { v(node) }
+
+// Compile checks an expression. Its errors show the place.
+func Compile(source string) (*Condition, error) {
+	c, err := compile(source)
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		// A snippet is "\n | source\n | ....^".
+		located = located.Bind(file.NewSource(source))
+		err = fmt.Errorf("%s (at %d:%d)\n%s", display.Escape(located.Message), located.Line, located.Column+1,
+			strings.TrimSuffix(display.Lines(strings.TrimPrefix(located.Snippet, "\n"), ""), "\n"))
+	}
+	return c, err
+}
+
+func compile(source string) (*Condition, error) {
+	if strings.TrimSpace(source) == "" {
+		return nil, errors.New("the expression is empty")
+	}
+	r := rewriter{Condition: &Condition{}, source: source, config: conf.CreateNew(), variables: variables(), declared: map[string]bool{versionFunction: true}}
+	r.configure()
+	tree, err := parser.ParseWithConfig(source, r.config)
+	if err != nil {
+		return nil, err
+	}
+	ast.Walk(&tree.Node, visitor(r.noteDeclaration))
+	r.terms = display.Map(terms(&tree.Node), func(term *ast.Node) string { return (*term).String() })
+	for _, pass := range []visitor{r.rewriteMembership, r.rewriteVariable} {
+		ast.Walk(&tree.Node, pass)
+	}
+	_, _ = checker.Check(tree, r.config) // only for the types; comparisons of versions still fail it
+	ast.Walk(&tree.Node, visitor(r.rewriteComparison))
+	if r.err != nil {
+		return nil, r.err
+	}
+	result, err := checker.Check(tree, r.config)
+	if err != nil {
+		return nil, err
+	}
+	if result == nil || result.Kind() != reflect.Bool {
+		return nil, &file.Error{Location: tree.Node.Location(), Message: fmt.Sprintf("the expression must be true or false, but gives %v", result)}
+	}
+	for _, term := range terms(&tree.Node) {
+		ast.Patch(term, call(passedFunction, *term))
+	}
+	if _, err := checker.Check(tree, r.config); err != nil {
+		return nil, err
+	}
+	r.program, err = compiler.Compile(tree, r.config)
+	return r.Condition, err
+}
+
+func (r *rewriter) configure() {
+	toVersion := func(arguments ...value) (value, error) { return asVersion(arguments[0]) }
+	for _, option := range []expr.Option{
+		expr.Env(struct{}{}),
+		expr.Function(versionFunction, toVersion, new(func(string) version), new(func(version) version)),
+		expr.Function(compareFunction, compareVersions, new(func(value, value) int)),
+		expr.Function(passedFunction, r.notePassed, new(func(bool) bool)),
+	} {
+		option(r.config)
+	}
+}
+
+func asVersion(v value) (version, error) {
+	if already, ok := v.(version); ok {
+		return already, nil
+	}
+	found, ok := findVersion(fmt.Sprint(v))
+	if !ok {
+		return found, stop(fmt.Sprintf("the version is unknown: there is no number in %q", display.Shorten(fmt.Sprint(v), 60)))
+	}
+	return found, nil
+}
+
+func compareVersions(arguments ...value) (value, error) {
+	a, errA := asVersion(arguments[0])
+	b, errB := asVersion(arguments[1])
+	return a.compare(b), errors.Join(errA, errB)
+}
+
+// terms returns the operands of the outermost "&&".
+func terms(node *ast.Node) []*ast.Node {
+	if both, ok := (*node).(*ast.BinaryNode); ok && (both.Operator == "&&" || both.Operator == "and") {
+		return append(terms(&both.Left), terms(&both.Right)...)
+	}
+	return []*ast.Node{node}
+}
+
+func call(function string, arguments ...ast.Node) ast.Node {
+	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: function}, Arguments: arguments}
+}
+
+func (r *rewriter) fail(node ast.Node, message string) {
+	if r.err == nil {
+		r.err = &file.Error{Location: node.Location(), Message: message}
+	}
+}
+
+func (r *rewriter) noteDeclaration(node *ast.Node) {
+	if let, ok := (*node).(*ast.VariableDeclaratorNode); ok {
+		r.declared[let.Name] = true
+	}
+}
+
+// reader returns a call that reads the variable.
+func (r *rewriter) reader(name string, v variable) ast.Node {
+	function := "$read " + name
+	r.declared[function] = true
+	r.queries = append(r.queries, v.queries...)
+	signature := reflect.New(reflect.FuncOf(nil, []reflect.Type{v.goType}, false)).Interface()
+	expr.Function(function, func(...value) (value, error) { return r.read(name, v) }, signature)(r.config)
+	return call(function)
+}
+
+// rewriteMembership lets "in" look into a text of extensions, and at one bit of
+// a set that a report states only in part.
+func (r *rewriter) rewriteMembership(node *ast.Node) {
+	in, ok := (*node).(*ast.BinaryNode)
+	if !ok || in.Operator != "in" {
+		return
+	}
+	set, _ := in.Right.(*ast.IdentifierNode)
+	if set == nil || query.Named(set.Value) == nil || r.declared[set.Value] {
+		return
+	}
+	q := query.Named(set.Value)
+	member, _ := in.Left.(*ast.StringNode)
+	switch {
+	case q.IsExtensionList():
+		ast.Patch(&in.Right, r.reader(set.Value+" as a list", ofItems(q)))
+	case member != nil && (q.Kind == query.KindBits || q.Kind == query.KindBoolStruct):
+		bit, known := q.Names.Parse(member.Value)
+		if !known {
+			r.fail(member, fmt.Sprintf("%s has no bit %s; did you mean %s?", q, member.Value, display.Nearest(member.Value, q.Names.OfBits(^uint64(0)))))
+		}
+		ast.Patch(node, r.reader(member.Value+" in "+set.Value, ofBit(q, bit)))
+	}
+}
+
+func (r *rewriter) rewriteVariable(node *ast.Node) {
+	identifier, ok := (*node).(*ast.IdentifierNode)
+	if !ok || r.declared[identifier.Value] {
+		return
+	}
+	name := identifier.Value
+	if size, isSize := sizes[name]; isSize {
+		ast.Patch(node, &ast.IntegerNode{Value: size})
+	} else if v, known := r.variables[name]; known {
+		ast.Patch(node, r.reader(name, v))
+	} else {
+		names := slices.Concat(slices.Sorted(maps.Keys(r.variables)), slices.Sorted(maps.Keys(sizes)), []string{versionFunction}, builtin.Names)
+		r.fail(identifier, fmt.Sprintf("unknown name %s; did you mean %s?", name, display.Nearest(name, names)))
+	}
+}
+
+// rewriteComparison compares as versions wherever one side is a version.
+func (r *rewriter) rewriteComparison(node *ast.Node) {
+	comparison, ok := (*node).(*ast.BinaryNode)
+	if !ok || !slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, comparison.Operator) {
+		return
+	}
+	versionType := reflect.TypeFor[version]()
+	if comparison.Left.Type() != versionType && comparison.Right.Type() != versionType {
+		return
+	}
+	for _, side := range []*ast.Node{&comparison.Left, &comparison.Right} {
+		if _, isFloat := (*side).(*ast.FloatNode); isFloat { // as typed: 535.10 is not 535.1
+			at := (*side).Location()
+			ast.Patch(side, &ast.StringNode{Value: string([]rune(r.source)[at.From:at.To])})
+		} else if literal, isString := (*side).(*ast.StringNode); isString {
+			if _, found := findVersion(literal.Value); !found {
+				r.fail(literal, fmt.Sprintf("%q is no version", literal.Value))
+			}
+		} else if t := (*side).Type(); t != versionType && t.Kind() != reflect.String && t.Kind() != reflect.Int {
+			r.fail(*side, fmt.Sprintf("a version cannot be compared with %v", t))
+		}
+	}
+	comparison.Left, comparison.Right = call(compareFunction, comparison.Left, comparison.Right), &ast.IntegerNode{}
+}

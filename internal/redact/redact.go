@@ -1,0 +1,140 @@
+// Package redact takes what identifies a person or a machine out of a report.
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Identity is who and where the program runs.
+type Identity struct {
+	Users []string
+	Host  string
+	Home  string
+}
+
+// Redactor gives equal identifiers equal stand-ins, so that a card which is
+// offered twice can still be seen to be.
+type Redactor struct {
+	rules    []rule
+	standIns map[string]query.Bytes
+}
+
+type rule struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+// New returns a redactor of that identity, and of anyone's home folder.
+func New(id Identity) *Redactor {
+	r := &Redactor{standIns: map[string]query.Bytes{}}
+	add := func(pattern, replacement string) {
+		r.rules = append(r.rules, rule{regexp.MustCompile(pattern), replacement})
+	}
+	if home := strings.TrimRight(id.Home, `/\`); len(home) > 3 {
+		add(`(^|[^\w/.-]|\B/)`+regexp.QuoteMeta(home)+`\b`, "$1/home/USER")
+	}
+	add(`(/home/|/Users/|/run/media/)[^/\s:;,'"()]+`, "${1}USER")
+	add(`(?i)([a-z]:\\Users\\)[^\\:;"]+`, "${1}USER")
+	add(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "UUID")
+	add(`(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*`, "$1-UUID")
+	shortHost, _, _ := strings.Cut(id.Host, ".")
+	for _, host := range []string{id.Host, shortHost} {
+		if len(host) > 1 {
+			add(`\b`+regexp.QuoteMeta(host)+`\b`, "HOST")
+		}
+	}
+	for _, user := range id.Users {
+		if len(user) > 1 && user != "root" { // which names nobody, and is a word in advice
+			add(`\b`+regexp.QuoteMeta(user)+`\b`, "USER")
+		}
+	}
+	return r
+}
+
+// Text redacts a text.
+func (r *Redactor) Text(text string) string {
+	for _, rule := range r.rules {
+		text = rule.pattern.ReplaceAllString(text, rule.replacement)
+	}
+	return text
+}
+
+// Each redacts texts in place.
+func (r *Redactor) Each(texts ...*string) {
+	for _, text := range texts {
+		*text = r.Text(*text)
+	}
+}
+
+// Report redacts a report in place.
+func (r *Redactor) Report(rep *report.Report) {
+	r.Each(&rep.Origin.Loader)
+	rep.Origin.Searched = display.Map(rep.Origin.Searched, r.Text)
+	for i := range rep.Origin.Drivers {
+		d := &rep.Origin.Drivers[i]
+		r.Each(&d.Registration, &d.Library, &d.Detail)
+	}
+	for i := range rep.Problems {
+		p := &rep.Problems[i]
+		r.Each(&p.Library, &p.Message, &p.Log)
+	}
+	for i := range rep.NullCalls {
+		call := &rep.NullCalls[i]
+		r.Each(&call.Platform, &call.Suffix)
+		call.Devices = display.Map(call.Devices, r.Text)
+		r.failure(call.Failure)
+	}
+	r.answers(rep.Loader)
+	for _, p := range rep.Platforms {
+		r.Each(&p.Library)
+		r.answers(p.Answers)
+		r.failure(p.DeviceCount.Failure)
+		for _, d := range slices.Concat(p.Devices, p.Offline) {
+			r.answers(d.Answers)
+		}
+	}
+}
+
+func (r *Redactor) failure(f *report.Failure) {
+	if f != nil {
+		r.Each(&f.Detail)
+	}
+}
+
+func (r *Redactor) answers(answers report.Answers) {
+	for _, q := range query.All { // in order, so that stand-ins are numbered alike each time
+		isIdentifier := q.Kind == query.KindUUID || q.Kind == query.KindLUID
+		switch v := answers[q].Value.(type) {
+		case query.Text:
+			answers.Set(q, query.Text(r.Text(string(v))))
+		case query.Texts:
+			answers.Set(q, query.Texts(display.Map(v, r.Text)))
+		case query.NamedVersions:
+			for i := range v {
+				r.Each(&v[i].Name)
+			}
+		case query.Bytes:
+			if isIdentifier {
+				answers.Set(q, r.standIn(v))
+			}
+		case nil:
+			if f := answers[q].Failure; f != nil && f.Kind == report.Unreadable && isIdentifier {
+				f.Detail = ""
+			}
+			r.failure(answers[q].Failure)
+		}
+	}
+}
+
+func (r *Redactor) standIn(id query.Bytes) query.Bytes {
+	if r.standIns[string(id)] == nil {
+		r.standIns[string(id)] = report.Redacted(len(r.standIns)+1, len(id))
+	}
+	return r.standIns[string(id)]
+}
