@@ -5,11 +5,13 @@ go 1.26.0
 require (
 	github.com/ebitengine/purego v0.11.3
 	github.com/expr-lang/expr v1.18.1
+	github.com/google/go-cmp v0.7.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
 	golang.org/x/text v0.44.0
+	pgregory.net/rapid v1.3.0
 )
 
 require github.com/inconshreveable/mousetrap v1.1.0 // indirect

@@ -33,7 +33,7 @@ func startsDocument(l line) bool {
 	if l.number == 1 {
 		return true
 	}
-	_, key, _ := strings.Cut(l.rest[:min(len(l.rest), 100)], `"`)
+	_, key, _ := strings.Cut(l.rest[:min(len(l.rest), 300)], `"`)
 	key, _, _ = strings.Cut(key, `"`)
 	return slices.Contains(firstKeys, key)
 }

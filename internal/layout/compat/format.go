@@ -33,7 +33,7 @@ func Format(q *query.Query, value query.Value) string {
 	case query.Handle:
 		return Hex(uint64(v))
 	case query.Bits:
-		return strings.Join(Names(q).OfBits(v.Set), " | ")
+		return strings.Join(Names(q).OfBits(v.Set&^UnnamedBits(q)), " | ")
 	case query.Enum:
 		return Names(q).Of(uint64(v))
 	case query.Enums:

@@ -55,6 +55,17 @@ func Names(q *query.Query) query.Names {
 	return slices.Concat(own, q.Names)
 }
 
+// UnnamedBits returns the bits that raw and JSON leave out of a list of names.
+// OpenCL defines correctly rounded division for single precision alone, yet
+// PoCL sets the bit for double too, where scripts have never seen it.
+func UnnamedBits(q *query.Query) uint64 {
+	if q != query.HalfFPConfig && q != query.DoubleFPConfig {
+		return 0
+	}
+	bit, _ := q.Names.Parse("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT")
+	return bit
+}
+
 // IsTrivial reports whether every root device answers the same, or with a bare
 // handle. Such rows are shown only with -a or --prop.
 func IsTrivial(q *query.Query) bool {

@@ -39,7 +39,9 @@ func Parse(q *query.Query, text string) (query.Value, error) {
 		n, err := layout.ByName(Names(q))(text)
 		return query.Enum(n), err
 	case query.KindBits, query.KindBoolStruct:
-		return layout.ParseBits(text, "|", Names(q))
+		bits, err := layout.ParseBits(text, "|", Names(q))
+		bits.Unstated = UnnamedBits(q) &^ bits.Set
+		return bits, err
 	case query.KindUUID, query.KindLUID, query.KindOpaque:
 		data, err := hex.DecodeString(strings.NewReplacer("-", "", " ", "").Replace(text))
 		if err != nil || !q.Holds(query.Bytes(data)) {

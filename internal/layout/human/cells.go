@@ -92,6 +92,9 @@ func (b builder) enums(q *query.Query) rows.Cell {
 		names = slices.DeleteFunc(names, func(name query.Name) bool { return name.Value >= 0x4050 && name.Value != 0x4052 })
 	}
 	return rows.Single(q, func(v query.Enums) string { return strings.Join(names.OfEach(v), ", ") }, func(text string) (query.Enums, error) {
+		if text == "none specified" { // an older spelling of the empty list
+			text = ""
+		}
 		return layout.ParseEach(text, ",", compat.ByNameOrUnknown(names))
 	})
 }

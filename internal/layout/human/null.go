@@ -95,7 +95,7 @@ func (row nullRow) write(call report.NullCall) string {
 	case report.NullPlatformName:
 		return display.Escape(call.Platform)
 	case report.NullContextFromType:
-		return "Success (1)" // contexts made, not devices
+		return fmt.Sprintf("Success (%d)", len(call.Devices))
 	}
 	return "Success [" + display.Escape(call.Suffix) + "]"
 }

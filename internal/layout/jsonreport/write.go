@@ -99,7 +99,7 @@ func answerNode(property compat.Property, answer report.Answer) node {
 		}
 		return members
 	case query.Bits:
-		return bitSet(namesKey(q), compat.Names(q), v.Set)
+		return object{{"raw", number(v.Set)}, {namesKey(q), texts(compat.Names(q).OfBits(v.Set &^ compat.UnnamedBits(q)))}}
 	case query.Enums:
 		if q != query.SimultaneousInteropsIntel {
 			return texts(compat.Names(q).OfEach(v))

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ type entry struct {
 	serial  int // the same for all spellings of a row
 }
 
-// labelIndex lists entries by their first word, longest first.
+// labelIndex lists entries by their first word, longest first, with equal labels together.
 type labelIndex map[string][]*entry
 
 func (t *Table) buildIndex() labelIndex {
@@ -56,7 +57,9 @@ func (t *Table) buildIndex() labelIndex {
 			add(&rows[i], nil, s)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *entry) int { return len(b.label) - len(a.label) })
+	slices.SortStableFunc(all, func(a, b *entry) int {
+		return cmp.Or(len(b.label)-len(a.label), strings.Compare(a.label, b.label))
+	})
 	for _, e := range all {
 		if uses[e.label] > 1 || !strings.Contains(e.label, " ") {
 			e.heading = e.parent

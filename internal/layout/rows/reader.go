@@ -28,6 +28,7 @@ type Reader struct {
 	seen     map[int]bool // the rows that the platform or device has had
 	heading  *Row
 	value    *pendingValue
+	last     *pendingValue // the latest row, until something of the report follows it
 	lastLine int
 
 	collapsed bool // labels and values are parted by single blanks
@@ -89,7 +90,9 @@ func (r *Reader) Take(line layout.Line) bool {
 			r.value = nil
 		}
 		r.flush()
-		taken = r.special != nil && r.special(line) || r.takeRow(line)
+		if taken = r.special != nil && r.special(line) || r.takeRow(line); taken {
+			r.last = r.value
+		}
 	}
 	if taken {
 		r.adjacent, r.lastLine = true, line.Number
@@ -331,9 +334,31 @@ func (r *Reader) Ended() bool {
 		r.name == nil && !r.ExpectsSection() && !r.ExpectsDevice() && (r.Device == nil || r.complete)
 }
 
+// endsInList reports whether the text ends in a list of a line for each item,
+// which has probably lost some.
+func (r *Reader) endsInList() bool {
+	if r.last.row.Continues == nil {
+		return false
+	}
+	switch list := r.last.answers[r.last.row.Queries[0]].Value.(type) {
+	case query.ImageFormats, query.QueueFamilies:
+		return true
+	case query.NamedVersions:
+		if !r.complete {
+			return len(list) > 0
+		}
+		// It is a device's last row, and names the extensions again.
+		names := strings.Fields(r.last.answers[query.DeviceExtensions].TextOrEmpty())
+		return len(list) < len(names) && slices.EqualFunc(list, names[:len(list)], func(item query.NamedVersion, name string) bool { return item.Name == name })
+	}
+	return false
+}
+
 // Finish implements layout.Reader.
 func (r *Reader) Finish() (layout.Found, error) {
-	r.flush()
+	if r.flush(); r.last != nil && r.endsInList() {
+		r.fail(r.last, layout.ErrCut)
+	}
 	r.Close()
 	empty := len(r.Report.Platforms) == 0
 	count, _ := r.Report.PlatformCount.Number()

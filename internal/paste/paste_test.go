@@ -1,0 +1,195 @@
+package paste_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/paste"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+// inBrief gives the columns of the public reports' table of expected values.
+func inBrief(r *report.Report) []string {
+	spell := func(a report.Answer) string {
+		if a.Value == nil {
+			return ""
+		}
+		return fmt.Sprint(a.Value)
+	}
+	var stated report.Answer
+	for _, p := range r.Platforms {
+		if count, known := p.DeviceCount.Number(); known {
+			sum, _ := stated.Number()
+			stated.Value = query.Number(sum + count)
+		}
+	}
+	var names []string
+	var first report.Answers
+	for i, d := range r.Devices() {
+		if name, known := d.Answer(query.DeviceName).Text(); known {
+			names = append(names, name)
+		}
+		if i == 0 {
+			first = d.Device.Answers
+		}
+	}
+	return []string{
+		r.Origin.Layout, spell(r.PlatformCount), spell(stated), strings.Join(names, "|"),
+		spell(first[query.MaxComputeUnits]), spell(first[query.GlobalMemSize]), spell(first[query.DriverVersion]),
+	}
+}
+
+func TestPublicReports(t *testing.T) {
+	rows := strings.Split(strings.TrimSpace(testkit.ReadFile(t, testkit.Shared(t, "reports/public/expected.tsv"))), "\n")[1:]
+	for _, row := range rows {
+		want := strings.Split(row, "\t")
+		t.Run(want[0], func(t *testing.T) {
+			result, err := paste.Read(strings.NewReader(testkit.ReadFile(t, testkit.Shared(t, "reports/public/"+want[0]))), -1, 1)
+			testkit.Must(t, err)
+			if got := inBrief(result.Report); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want[1:8]) {
+				t.Errorf("got  %q\nwant %q", got, want[1:8])
+			}
+			testkit.Lacks(t, problems(result.Report), "unknown label")
+		})
+	}
+}
+
+func problems(r *report.Report) string {
+	return display.Join(r.Problems, "\n", func(p report.Problem) string { return p.Message })
+}
+
+const (
+	classicHead = "Number of platforms:\t\t 1\n  Platform Name:\t\t P\n  Platform Vendor:\t\t V\n\n  Platform Name:\t\t P\nNumber of devices:\t\t 1\n  Device Type:\t\t CL_DEVICE_TYPE_GPU\n"
+	classicTail = "  Name:\t\t D\n  Extensions:\t\t cl_khr_icd\n"
+	humanHead   = "Number of platforms     1\n  Platform Name     P\n  Platform Vendor     V\n\n  Platform Name     P\nNumber of devices     1\n  Device Name     D\n"
+	humanTail   = "  Device Extensions     cl_khr_icd\n"
+)
+
+func TestRows(t *testing.T) {
+	classic := func(rows string) string { return classicHead + rows + "\n" + classicTail }
+	human := func(rows string) string { return humanHead + rows + "\n" + humanTail }
+	for _, c := range []struct {
+		text    string
+		query   *query.Query
+		want    string
+		warning string
+	}{
+		{classic("  Device ID:\t\t 4098"), query.VendorID, "0x1002", ""},
+		{classic("  Device Topology:\t\t PCI[ B#-63, D#0, F#1 ]"), query.TopologyAMD, "c1:00.1", ""},
+		{classic("  Device endianness:\t\t Little"), query.EndianLittle, "yes", ""},
+		{classic("  Queue properties:\n    Profiling :\t\t Yes"), query.QueueProperties, "CL_QUEUE_PROFILING_ENABLE", ""},
+		{classic("  Local memory type:\t\t Local"), query.LocalMemType, "CL_LOCAL", ""},
+		{classic("  Address bits:\t\t 6,4E+001"), query.AddressBits, "<unreadable>", `line 8: Address bits: cannot read "6,4E+001"`},
+		{classic("  Cache size:\t\t 99999999999999999999"), query.GlobalMemCacheSize, "<unreadable>", "line 8: Cache size"},
+		{classic("  Warp drive:\t\t 9"), query.MaxComputeUnits, display.Unknown, "skipped 1 row with an unknown label"},
+		{classicHead + "ERROR: clBuildProgram(-11)\n", query.KernelWorkGroupMultiple, "<error: CL_BUILD_PROGRAM_FAILURE (-11)>", "the run ended here"},
+		{classicHead + "  Global memory size:\t\t 1717", query.GlobalMemSize, "<unreadable>", "cut short"},
+		{strings.Replace(classic(""), "devices:\t\t 1", "devices:\t\t 7", 1), query.DeviceName, "D", "states 7 devices, shows 1"},
+		{strings.Replace(classic(""), "devices:\t\t 1", "devices:\t\t 99999999999999", 1), query.DeviceName, "D", "states 99999999999999 devices"},
+		{human("  Global memory size     17179869184 (16GiB)"), query.GlobalMemSize, "16 GiB", ""},
+		{human("  Global memory size     1717986 (16GiB)"), query.GlobalMemSize, "<unreadable>", "the number is not 16GiB"},
+		{human("  Global Memory cache line     64 bytes"), query.GlobalMemCachelineSize, "64 B", ""},
+		{human("  Address bits     64, Big-Endian"), query.EndianLittle, "no", ""},
+		{human("  Device Topology (AMD)     PCI-E, 0000:ffffffc1:00.0"), query.TopologyAMD, "c1:00.0", ""},
+		{human("  Device Partition     (core)\n    Supported partition types     none specified"), query.PartitionProperties, "none", ""},
+		{human("  Max compute units     <printDeviceInfo:186: get CL_DEVICE_MAX_COMPUTE_UNITS : error -30>"), query.MaxComputeUnits, "<error: CL_INVALID_VALUE (-30)>", ""},
+		{human("  Shared Virtual Memory (SVM) capabilities (ARM)\n    Fine-grained buffer sharing     Yes"), query.SVMCapabilitiesARM, "CL_DEVICE_SVM_FINE_GRAIN_BUFFER", ""},
+		{human("Device Vendor ID  0x1002\nMesa: warning: something\n  Max compute units     8"), query.MaxComputeUnits, "8", ""},
+		{"> Number of platforms 1 Platform Name P Platform Vendor V\n>\n> Platform Name P Number of devices 1 Device Name D Max compute units 12 Device Extensions cl_x\n", query.MaxComputeUnits, "12", ""},
+		{"`Number of platforms  1`\n`Platform Name  P`\n`Number of devices  1`\n`Device Name  D`\n`Device Extensions  cl_x`\n", query.DeviceName, "D", ""},
+		{"Number of platforms is what I wonder about.\n\n" + human(""), query.DeviceName, "D", ""},
+		{human("") + "\nNULL platform behavior\n  clCreateContextFromType(NULL, CL_DEVICE_TYPE_GPU)  Success (1)\n    Platform Name  P\n    Device Name  E\n", query.DeviceName, "D", ""},
+	} {
+		r := testkit.Parse(t, c.text)
+		if len(r.Devices()) != 1 {
+			t.Errorf("%d devices in:\n%s", len(r.Devices()), c.text)
+			continue
+		}
+		got, warnings := display.Answer(c.query, r.Devices()[0].Answer(c.query)), problems(r)
+		if got != c.want || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+			t.Errorf("%s is %s, want %s; warnings %q, want %q; in:\n%s", c.query, got, c.want, warnings, c.warning, c.text)
+		}
+	}
+}
+
+func TestChoiceAmongReports(t *testing.T) {
+	none, listed, full := "Number of platforms                               0\n", write("list", fakecl.AMD.Report(1)), write("classic", fakecl.Intel.Report(1))
+	for _, c := range []struct {
+		text   string
+		choice int
+		want   string
+	}{
+		{none + listed + full, paste.Best, "classic"},
+		{none + listed, paste.Best, "list"},
+		{none + "ERROR: clGetPlatformIDs(-1001)\n", paste.Best, "human"},
+		{none + listed + full, 2, "list"},
+	} {
+		result, err := paste.Parse(c.text, c.choice)
+		testkit.Must(t, err)
+		if result.Report.Origin.Layout != c.want || len(result.Notes) == 0 != (c.choice != paste.Best) {
+			t.Errorf("took %s, want %s; notes: %q", result.Report.Origin.Layout, c.want, result.Notes)
+		}
+	}
+}
+
+func TestRefusalsNameTheCause(t *testing.T) {
+	for text, cause := range map[string]string{
+		"":                        "the input is empty",
+		"Hello.\n":                "no clinfo report found",
+		`{"name": "a package"}`:   "no clinfo report found",
+		"N\x00u\x00m\x00":         "UTF-16 without a byte-order mark",
+		`{ "platforms" : [ {, } `: "line 1: broken JSON",
+		`{"clinfo_snapshot": 2, "platforms": "changed"}`:             "format version 2",
+		strings.ReplaceAll(classicHead, "\t", "=09"):                 "quoted-printable",
+		strings.Repeat("  Device Name      D\n", query.MaxDevices+1): "limit of 4096 devices",
+		`{"platforms": [` + strings.Repeat(`"P",`, 300) + `"P"]}`:    "limit of 256 platforms",
+	} {
+		if _, err := read(text); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%.60q: got %v, want %q", text, err, cause)
+		}
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestInputPastTheLimitIsRefused(t *testing.T) {
+	for _, size := range []int64{-1, paste.MaxSize + 1} {
+		if _, err := paste.Read(endless{}, size, paste.Best); !errors.Is(err, paste.ErrTooLarge) {
+			t.Errorf("size %d: %v", size, err)
+		}
+	}
+}
+
+// FuzzRead holds that no text makes a reader or a writer fail, and that whatever is read can be saved.
+func FuzzRead(f *testing.F) {
+	for name := range writers {
+		f.Add(write(name, fakecl.Intel.Report(1)))
+	}
+	f.Add(classicHead + classicTail)
+	f.Add(humanHead + "  Max work item sizes  1x2x3\n  Device OpenCL C features  a 0x400000 (1.0.0)\n" + humanTail)
+	f.Add("#PLATFORMS  1\n[A/*] #DEVICES  1\n[A/0] CL_DEVICE_NAME  D\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		result, err := read(text)
+		if err != nil {
+			return
+		}
+		for name := range writers {
+			written := write(name, result.Report)
+			if strings.ContainsAny(written, "\x1b\x00\r") {
+				t.Errorf("%s holds a control character", name)
+			}
+			if _, err := read(written); name == "snapshot" && err != nil && !errors.Is(err, layout.ErrDevices) {
+				t.Errorf("its snapshot cannot be read: %v", err)
+			}
+		}
+	})
+}

@@ -1,0 +1,73 @@
+#!/bin/sh
+# Gets what a make target needs from Debian's or Ubuntu's packages.
+# Usage: need.sh run|test|cross|bench
+set -eu
+cd "$(dirname "$0")/.."
+
+# Programs that must not be installed: two would start a service, and
+# the distribution's clinfo conflicts with ours.
+unpacked=.cache/unpacked
+
+has_browser() { command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null
+
+has_driver() {
+	[ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}${OPENCL_VENDOR_PATH:-}" ] || [ "$(uname)" != Linux ] ||
+		[ -n "$(find /etc/OpenCL/vendors -name '*.icd' 2>/dev/null)" ]
+}
+
+pocl="ocl-icd-libopencl1 pocl-opencl-icd"
+drivers="$pocl mesa-opencl-icd oclgrind gcc libc6-dev"
+unpack=""
+case $1 in
+run) if has_driver; then exit 0; else install=$pocl; fi ;;
+bench) install=$drivers unpack=clinfo ;;
+test)
+	install="$drivers git fonts-dejavu-core" unpack="clinfo prometheus prometheus-node-exporter"
+	if has_browser; then
+		:
+	elif grep -qs '^ID=ubuntu' /etc/os-release; then
+		echo "Ubuntu's Chromium is a snap, which needs a service. Install a browser yourself to test the HTML page." >&2
+	else
+		install="$install chromium"
+	fi
+	;;
+cross) install="$pocl wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
+*) echo "usage: $0 run|test|cross|bench" >&2 && exit 2 ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+	echo "This is not Debian or Ubuntu. Install your system's equivalents of: $install $unpack" >&2
+	exit 0
+fi
+
+to_install="" to_unpack=""
+for package in $install; do
+	dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || to_install="$to_install $package"
+done
+for package in $unpack; do
+	[ -d "$unpacked/usr/share/doc/$package" ] || to_unpack="$to_unpack $package"
+done
+[ -n "$to_install$to_unpack" ] || exit 0
+
+[ -z "$to_install" ] || echo "To install with apt-get, starting no service:$to_install" >&2
+[ -z "$to_unpack" ] || echo "To download, and unpack into $unpacked:$to_unpack" >&2
+if [ -t 0 ]; then
+	printf 'Go on? [y/N] ' >&2
+	read -r answer
+	case $answer in [yY]*) ;; *) echo "Nothing was installed." >&2 && exit 1 ;; esac
+fi
+
+# RUNLEVEL and SYSTEMD_OFFLINE keep a dependency's scripts from starting a service.
+apt="env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 SYSTEMD_OFFLINE=1 apt-get -qq -o DPkg::Lock::Timeout=300"
+[ "$(id -u)" = 0 ] || apt="sudo $apt"
+$apt update >&2
+# shellcheck disable=SC2086 # the lists are split into words on purpose
+[ -z "$to_install" ] || $apt install -y --no-install-recommends $to_install >/dev/null
+downloads=$(mktemp -d)
+trap 'rm -rf "$downloads"' EXIT
+chmod 777 "$downloads" # apt downloads as a user of its own
+mkdir -p "$unpacked"
+for package in $to_unpack; do
+	(cd "$downloads" && apt-get -qq download "$package")
+	dpkg-deb -x "$downloads/${package}"_*.deb "$unpacked"
+done

@@ -1,0 +1,168 @@
+package test
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("waited in vain until " + what)
+		}
+	}
+}
+
+// isLoaded reports whether any process has the library mapped.
+func isLoaded(library string) bool {
+	maps, _ := filepath.Glob("/proc/[0-9]*/maps")
+	for _, path := range maps {
+		if mapped, _ := os.ReadFile(path); strings.Contains(string(mapped), library) {
+			return true
+		}
+	}
+	return false
+}
+
+func TestBadMannersDoNoHarm(t *testing.T) {
+	for name, fault := range map[string]fakecl.Fault{
+		"crash at exit": {Call: "exit", Action: "segv"},
+		"hang at exit":  {Call: "exit", Action: "hang"},
+		"chatter":       {Call: "clGetDeviceInfo", Action: "chatter"},
+		"flood":         {Call: "load", Action: "flood"},
+		"forked child":  {Call: "load", Action: "fork", Argument: "600000"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, library := besideHealthy(t, dressed(fakecl.NVIDIA, 1, fault))
+			result := m.Run("--format=snapshot").Exits(0)
+			if result.Stderr != "" || !json.Valid([]byte(result.Stdout)) {
+				t.Errorf("stderr: %.500s\nstdout: %.500s", result.Stderr, result.Stdout)
+			}
+			wantLost(t, result.Report(), fakecl.NVIDIA)
+			wantLost(t, result.Report(), fakecl.Intel)
+			eventually(t, "no process holds the driver", func() bool { return !isLoaded(library) })
+		})
+	}
+}
+
+func TestOddAnswersDoNoHarm(t *testing.T) {
+	longList := strings.Repeat("cl_made_up_extension ", 50000)
+	for name, c := range map[string]struct {
+		query        *query.Query
+		bytes, shown string
+	}{
+		"no NUL":          {query.DeviceName, "Unended", "Name:\t\t\t\t\t\t Unended\n"},
+		"wide number":     {query.MaxComputeUnits, "\x07\x00\x00\x00\x00\x00\x00\x00", "Max compute units:\t\t\t\t 7\n"},
+		"narrow number":   {query.GlobalMemSize, "\x00\x01\x00\x00", "Global memory size:\t\t\t\t 256\n"},
+		"garbage version": {query.DeviceVersion, "OpenCL banana\x00", "Version:\t\t\t\t\t OpenCL banana\n"},
+		"long list":       {query.DeviceExtensions, longList, longList},
+		"controls":        {query.DeviceName, "a\x1b[31m\nb\xff\x00", `a\x1b[31m\x0ab\xff` + "\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			driver := dressed(fakecl.NVIDIA, 1)
+			driver.Raw = map[*query.Query][]byte{c.query: []byte(c.bytes)}
+			m, _ := besideHealthy(t, driver)
+			result := m.Run().Exits(0)
+			if !strings.Contains(result.Stdout, c.shown) || result.Stderr != "" {
+				t.Errorf("want %.100q\nstdout: %.3000s\nstderr: %s", c.shown, result.Stdout, result.Stderr)
+			}
+		})
+	}
+}
+
+func TestManyDevices(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Fake("many", fakecl.Driver{Report: fakecl.NVIDIA.Report(1), Copies: 639})
+	result := m.Run().Exits(0)
+	if shown := strings.Count(result.Stdout, "Kernel Preferred work group size multiple:"); shown != 640 || result.Stderr != "" {
+		t.Errorf("%d devices have built a kernel, want 640; stderr: %s", shown, result.Stderr)
+	}
+}
+
+func TestDevicesPastTheLimitAreRefused(t *testing.T) {
+	m, library := besideHealthy(t, fakecl.Driver{Report: fakecl.NVIDIA.Report(1), Copies: query.MaxDevices})
+	result := m.Run().Exits(0)
+	wantOneLine(t, result.Stderr, library, "the limit is 4096")
+	testkit.Contains(t, result.Stdout, fakecl.Intel.Device)
+}
+
+func TestNoWorkerOutlivesTheCommand(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) {
+			m, library := besideHealthy(t, dressed(fakecl.NVIDIA, 1, fakecl.Fault{Call: "load", Action: "deaf"}, fakecl.Fault{Call: "clBuildProgram", Action: "hang"}))
+			command := m.Command(testkit.Program(t))
+			var output strings.Builder
+			command.Stdout, command.Stderr = &output, &output
+			testkit.Must(t, command.Start())
+			eventually(t, "the driver hangs", func() bool { return strings.Contains(fakecl.Calls(library), "clBuildProgram") })
+			if parent := testkit.ReadFile(t, fmt.Sprintf("/proc/%d/maps", command.Process.Pid)); strings.Contains(parent, library) || !isLoaded(library) {
+				t.Error("the driver must be in a worker, and not in the parent")
+			}
+			testkit.Must(t, command.Process.Signal(signal))
+			_ = command.Wait()
+			if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != signal || output.Len() > 0 {
+				t.Errorf("ended with %v, and printed %q", command.ProcessState, &output)
+			}
+			eventually(t, "the worker is gone", func() bool { return !isLoaded(library) })
+		})
+	}
+}
+
+func TestClosedPipe(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Fake("many", fakecl.Driver{Report: fakecl.NVIDIA.Report(1), Copies: 99})
+	command := m.Command(testkit.Program(t))
+	var stderr strings.Builder
+	command.Stderr = &stderr
+	pipe, err := command.StdoutPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, command.Start())
+	first, _ := bufio.NewReader(pipe).ReadString('\n')
+	pipe.Close()
+	if err := command.Wait(); err != nil || stderr.Len() > 0 || !strings.HasPrefix(first, "Number of platforms:") {
+		t.Errorf("%v; stderr %q; first line %q", err, &stderr, first)
+	}
+}
+
+func TestWithoutALoader(t *testing.T) {
+	m := testkit.NewMachine(t).Real("pocl")
+	// The dynamic linker stops at the first file of a name, so these hide the system's loader.
+	for _, name := range []string{"libOpenCL.so.1", "libOpenCL.so"} {
+		testkit.WriteFile(t, filepath.Join(m.Dir, "lib", name), "")
+	}
+	m.Env = append(m.Env, "LD_LIBRARY_PATH="+filepath.Join(m.Dir, "lib"))
+	result := m.Run().Exits(0)
+	testkit.Contains(t, result.Stdout, "Portable Computing Language", "Kernel Preferred work group size multiple:")
+	wantOneLine(t, result.Stderr, "cannot open the OpenCL loader", "the numbering is not the loader's")
+}
+
+func TestLoaderFlagOpensThatLoader(t *testing.T) {
+	m := testkit.NewMachine(t).Real("pocl")
+	own := testkit.WriteFile(t, filepath.Join(m.Dir, "app", "libOpenCL.so.1"), testkit.ReadFile(t, testkit.Need(t, "/usr/lib/*/libOpenCL.so.1")))
+	got := m.Run("--format=snapshot", "--loader", own).Exits(0).Report()
+	if got.Origin.Loader != own || got.Origin.Isolated || len(got.Devices()) != 1 {
+		t.Errorf("origin %+v, %d devices", got.Origin, len(got.Devices()))
+	}
+}
+
+func TestIsolateCallsBothKindsOfDriver(t *testing.T) {
+	for _, icd2 := range []bool{false, true} {
+		m := testkit.NewMachine(t)
+		m.Fake("direct", fakecl.Driver{Report: fakecl.AMD.Report(1), ICD2: icd2})
+		result := m.Run("--format=snapshot", "--isolate").Exits(0)
+		wantLost(t, result.Report(), fakecl.AMD)
+		wantOneLine(t, result.Stderr, "the numbering is not the loader's")
+	}
+}
