@@ -5,6 +5,7 @@ package layout
 import (
 	"iter"
 	"strings"
+	"unicode"
 
 	"github.com/clinfo/clinfo/internal/report"
 )
@@ -73,11 +74,12 @@ func IsElision(text string) bool {
 	if len(text) > 60 {
 		return false
 	}
-	inner := strings.ToLower(strings.Trim(text, "[]()<>-*_ "))
-	dots := strings.Contains(text, "...") || strings.Contains(text, "…") || strings.Contains(text, "⋮")
-	inner = strings.Trim(inner, ".…⋮ ")
-	return inner == "" && dots || strings.HasPrefix(inner, "snip") || inner == "cut" ||
-		strings.HasSuffix(inner, "omitted") || strings.HasSuffix(inner, "truncated")
+	inner := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if inner == "" {
+		return strings.Contains(text, "...") || strings.ContainsAny(text, "…⋮")
+	}
+	endsIn := func(word string) bool { return strings.EqualFold(inner[max(0, len(inner)-len(word)):], word) }
+	return strings.EqualFold(inner[:min(len(inner), 4)], "snip") || strings.EqualFold(inner, "cut") || endsIn("omitted") || endsIn("truncated")
 }
 
 // StartsWithGap reports whether text starts with a tab or two blanks, as

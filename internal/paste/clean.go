@@ -18,7 +18,7 @@ type line struct {
 	cut    bool   // it has no line end
 }
 
-func (l line) trimmed() string { return strings.Trim(l.body, " \t") }
+func (l line) trimmed() string { return strings.TrimSpace(l.body) }
 
 // lineCleaner is copied to look ahead.
 type lineCleaner struct {
@@ -26,6 +26,8 @@ type lineCleaner struct {
 	// Marks at a line's end, and entities, count as markup only after some was
 	// seen, since a device's name may end in anything.
 	inMarkdown, inHTML bool
+	previous           string // the last line's text
+	depth              int    // and how often it was quoted
 }
 
 func (c *lineCleaner) clean(text string) iter.Seq[line] {
@@ -36,7 +38,7 @@ func (c *lineCleaner) clean(text string) iter.Seq[line] {
 			l.raw, text, l.cut = cutLine(text)
 			if l.raw != "" {
 				visible := removeInvisible(l.raw)
-				unquoted := unquote(visible)
+				unquoted := c.unquote(visible)
 				l.body, l.margin = c.removeMarkup(unquoted), len(visible)-len(unquoted)
 			}
 			if !yield(l) {
@@ -118,18 +120,25 @@ func escapeLength(text string) int {
 }
 
 // unquote removes the marks of replies, and the time stamps of CI logs.
-func unquote(text string) string {
+func (c *lineCleaner) unquote(text string) string {
 	const stamp = "2006-01-02T15:04:05"
 	if len(text) > len(stamp) && text[4] == '-' && text[10] == 'T' && text[13] == ':' && text[16] == ':' {
 		_, text, _ = strings.Cut(text, " ")
 	}
-	for {
+	for depth := 0; ; depth++ {
 		quoted, found := strings.CutPrefix(strings.TrimLeft(text, " "), ">")
-		if !found {
+		// A terminal may wrap "<... : error -30>" before its last character.
+		if !found || depth == c.depth && endsInFailure(c.previous) {
+			c.previous, c.depth = text, depth
 			return text
 		}
 		text = strings.TrimPrefix(quoted, " ")
 	}
+}
+
+func endsInFailure(text string) bool {
+	open := strings.LastIndexByte(text, '<')
+	return open > strings.LastIndexByte(text, '>') && strings.Contains(text[open:], ": ")
 }
 
 var (
@@ -137,7 +146,12 @@ var (
 	closingTags = [...]string{"</pre>", "</code>", "</blockquote>", "</details>", "</p>", "<br>", "<br/>", "<br />", "[/code]", "{code}", "{noformat}"}
 )
 
+func isMark(c byte) bool { return strings.IndexByte("`~*<>[]{}", c) >= 0 }
+
 func (c *lineCleaner) removeMarkup(text string) string {
+	if bare := strings.TrimSpace(text); !c.inHTML && (bare == "" || !isMark(bare[0]) && !isMark(bare[len(bare)-1])) {
+		return text
+	}
 	start := strings.TrimLeft(text, " \t")
 	if bare := c.removeOpening(start); len(bare) < len(start) {
 		text = text[:len(text)-len(start)] + bare

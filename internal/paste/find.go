@@ -74,8 +74,8 @@ func segments(text string) iter.Seq[string] {
 	}
 }
 
-// No row is shorter than "0:".
-func mayBeRow(text string) bool { return len(text) >= 2 }
+// The shortest rows are a list's, such as "0: a".
+func mayBeRow(text string) bool { return len(text) >= 6 || strings.IndexByte(text, ':') > 0 }
 
 func (f *finder) isRow(text string) bool {
 	if mayBeRow(text) {
@@ -103,8 +103,11 @@ func (f *finder) refuseQuotedPrintable(l line) {
 func (f *finder) splitAndTake(l layout.Line) {
 	const shortestJoined = 24
 	for _, syntax := range f.syntaxes {
+		if len(l.Text) < shortestJoined {
+			break
+		}
 		splitter, splits := syntax.(layout.Splitter)
-		if !splits || len(l.Text) < shortestJoined {
+		if !splits {
 			continue
 		}
 		if pieces := splitter.Split(l.Text); pieces != nil {

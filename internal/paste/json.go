@@ -11,6 +11,7 @@ import (
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/layout/jsonreport"
 	"github.com/clinfo/clinfo/internal/layout/snapshot"
+	"github.com/clinfo/clinfo/internal/query"
 )
 
 // firstKeys are what a JSON report can start with, also after its keys were reordered.
@@ -22,6 +23,8 @@ type jsonCollector struct {
 	line              int
 	depth             int
 	inString, escaped bool
+	stringSize        int
+	overlong          bool
 }
 
 func (c *jsonCollector) open() bool { return c.line > 0 }
@@ -55,8 +58,12 @@ func (c *jsonCollector) collect(l line) (taken, complete bool) {
 			c.escaped = false
 		case c.inString:
 			c.escaped, c.inString = b == '\\', b != '"'
+			if c.stringSize++; c.stringSize > query.MaxAnswerSize {
+				c.overlong = true
+				return true, true
+			}
 		case b == '"':
-			c.inString = true
+			c.inString, c.stringSize = true, 0
 		case b == '{':
 			c.depth++
 		case b == '}':
@@ -72,8 +79,10 @@ func (c *jsonCollector) collect(l line) (taken, complete bool) {
 
 // read reads the document, and makes way for the next.
 func (c *jsonCollector) read() (found layout.Found, err error) {
-	data, line := c.data, c.line
-	*c = jsonCollector{}
+	data, line, overlong := c.data, c.line, c.overlong
+	if *c = (jsonCollector{}); overlong {
+		return found, fmt.Errorf("line %d: the JSON holds a string past the limit of 16 MiB", line)
+	}
 	if bytes.Contains(data, []byte(`"`+snapshot.VersionKey+`"`)) {
 		found, err = snapshot.Read(data, line)
 	} else {

@@ -104,6 +104,8 @@ func TestRows(t *testing.T) {
 		{human("Device Vendor ID  0x1002\nMesa: warning: something\n  Max compute units     8"), query.MaxComputeUnits, "8", ""},
 		{"> Number of platforms 1 Platform Name P Platform Vendor V\n>\n> Platform Name P Number of devices 1 Device Name D Max compute units 12 Device Extensions cl_x\n", query.MaxComputeUnits, "12", ""},
 		{"`Number of platforms  1`\n`Platform Name  P`\n`Number of devices  1`\n`Device Name  D`\n`Device Extensions  cl_x`\n", query.DeviceName, "D", ""},
+		{strings.Replace(human(""), "  Platform Vendor     V\n", "  Platform Vendor     V\n  Platform Extensions     cl_khr_icd cl_amd_object_\nmetadata\n", 1), query.PlatformExtensions, "cl_khr_icd, cl_amd_object_metadata", ""},
+		{humanHead + "  Device Extensions     cl_khr_icd cl_amd_object_metadata\nthanks\n", query.DeviceExtensions, "cl_khr_icd, cl_amd_object_metadata", ""},
 		{"Number of platforms is what I wonder about.\n\n" + human(""), query.DeviceName, "D", ""},
 		{human("") + "\nNULL platform behavior\n  clCreateContextFromType(NULL, CL_DEVICE_TYPE_GPU)  Success (1)\n    Platform Name  P\n    Device Name  E\n", query.DeviceName, "D", ""},
 	} {
@@ -146,10 +148,10 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		`{"name": "a package"}`:   "no clinfo report found",
 		"N\x00u\x00m\x00":         "UTF-16 without a byte-order mark",
 		`{ "platforms" : [ {, } `: "line 1: broken JSON",
-		`{"clinfo_snapshot": 2, "platforms": "changed"}`:             "format version 2",
-		strings.ReplaceAll(classicHead, "\t", "=09"):                 "quoted-printable",
-		strings.Repeat("  Device Name      D\n", query.MaxDevices+1): "limit of 4096 devices",
-		`{"platforms": [` + strings.Repeat(`"P",`, 300) + `"P"]}`:    "limit of 256 platforms",
+		`{"clinfo_snapshot": 2, "platforms": "changed"}`:                         "format version 2",
+		strings.ReplaceAll(classicHead, "\t", "=09"):                             "quoted-printable",
+		strings.Repeat("  Device Name      D\n", query.MaxDevices+1):             "limit of 4096 devices",
+		`{"platforms": [` + strings.Repeat(`"P",`, 300) + `"P"], "devices": []}`: "limit of 256 platforms",
 	} {
 		if _, err := read(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.60q: got %v, want %q", text, err, cause)

@@ -60,6 +60,9 @@ type survey struct {
 	continued    int  // rows that are followed by something else
 	listGoesOn   bool // one of them by more extension names
 	nameBroken   bool // in the middle of a name
+	// The width of a list that one bare word followed. It may be a name's end or
+	// a remark, so it counts only once more rows have come.
+	beforeWord, beforeWordAndRow int
 }
 
 func surveyWrap(lines lineCleaner, segment string, isRow func(string) bool) wrap {
@@ -72,7 +75,9 @@ func surveyWrap(lines lineCleaner, segment string, isRow func(string) bool) wrap
 		if row && !sawRow && strings.HasPrefix(text, "Number of") {
 			s.indent = l.body[:len(l.body)-len(strings.TrimLeft(l.body, " \t"))]
 		}
-		sawRow = sawRow || row
+		if row {
+			sawRow, s.beforeWordAndRow = true, s.beforeWord
+		}
 		counts := row
 		if !row && previous.body != "" && text != "" && !layout.IsElision(text) {
 			counts = s.noteBreak(previous, l)
@@ -104,7 +109,13 @@ func (s *survey) noteBreak(row, next line) bool {
 		}
 	}
 	rest := s.body(next)
-	if len(rest) > 4*widest || !strings.Contains(row.body, " cl_") && !strings.HasPrefix(strings.TrimSpace(rest), "cl_") || !isExtensionList(rest) {
+	if len(rest) > 4*widest || !strings.Contains(row.body, " cl_") && !strings.HasPrefix(strings.TrimSpace(rest), "cl_") {
+		return false
+	}
+	if !isExtensionList(rest) {
+		if isName(strings.TrimRight(rest, " ")) {
+			s.beforeWord = s.widthOf(row, inColumns)
+		}
 		return false
 	}
 	s.listGoesOn = true
@@ -112,14 +123,17 @@ func (s *survey) noteBreak(row, next line) bool {
 	return true
 }
 
+func isName(word string) bool {
+	return !strings.ContainsFunc(word, func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
+	})
+}
+
 // isExtensionList allows for a piece of a name at either end.
 func isExtensionList(text string) bool {
 	words := strings.Fields(text)
 	for i, word := range words {
-		isName := !strings.ContainsFunc(word, func(r rune) bool {
-			return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-		})
-		if !isName || i > 0 && !strings.HasPrefix(word, "cl") && word != "c" {
+		if !isName(word) || i > 0 && !strings.HasPrefix(word, "cl") && word != "c" {
 			return false
 		}
 	}
@@ -133,7 +147,8 @@ func (s *survey) verdict() wrap {
 		}
 	}
 	width, full := s.widths[s.measure], s.full[s.measure]
-	if width < narrowest || !s.listGoesOn && full < 2 && (full == 0 || !slices.Contains(usualWidths, width)) {
+	oneIsEnough := slices.Contains(usualWidths, width) || s.beforeWordAndRow == s.widths[inColumns]
+	if width < narrowest || !s.listGoesOn && full < 2 && (full == 0 || !oneIsEnough) {
 		return wrap{}
 	}
 	s.width, s.midWord = width, s.nameBroken || !s.listGoesOn || full >= 2 && 2*full > s.continued

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/layout"
@@ -50,7 +48,7 @@ func Read(data []byte, line int) (layout.Found, error) {
 		}
 	}
 	r.Report.PlatformCount = report.Counted(len(root.Platforms))
-	if r.known == 0 && len(root.Platforms) > 0 && root.Devices == nil {
+	if !r.named && len(root.Platforms) > 0 && root.Devices == nil {
 		return layout.Found{}, nil
 	}
 	if root.Loader != nil {
@@ -63,7 +61,7 @@ func Read(data []byte, line int) (layout.Found, error) {
 type reader struct {
 	layout.Draft
 	line  int
-	known int // properties that were recognised
+	named bool // some object has a name under its OpenCL key
 }
 
 func (r *reader) readDevices(devices []json.RawMessage) report.Answer {
@@ -77,26 +75,31 @@ func (r *reader) readDevices(devices []json.RawMessage) report.Answer {
 
 // read takes an object of properties or, from a list, a bare name.
 func (r *reader) read(data json.RawMessage, name *query.Query, answers report.Answers) {
-	var properties map[string]json.RawMessage
-	if json.Unmarshal(data, &properties) != nil {
-		properties = map[string]json.RawMessage{name.Name: data}
-	} else {
-		r.known += min(len(properties[name.Name]), 1)
+	if data[0] != '{' {
+		r.readProperty(name.Name, data, name, answers)
+		return
 	}
-	for _, key := range slices.Sorted(maps.Keys(properties)) {
-		value, q := properties[key], query.Named(key)
-		switch {
-		case key == levelKey:
-			r.Report.LoaderLevel = query.ParseVersion("OpenCL " + strings.Trim(string(value), `"`))
-		case q == nil || q.Source.OfDevice() != name.Source.OfDevice() || !q.Source.OfDevice() && q.Source != name.Source:
-			r.Unknown(r.line, key)
-		case string(value) != "null":
-			answer, err := readAnswer(q, value)
-			if err != nil {
-				answer = r.Unreadable(r.line, key, string(value[:min(len(value), 300)]), err.Error())
-			}
-			answers[q] = answer
+	var value json.RawMessage
+	_ = eachMember(data, func(key string, decoder *json.Decoder) error { // the whole document was valid
+		err := decoder.Decode(&value)
+		r.readProperty(key, value, name, answers)
+		r.named = r.named || key == name.Name
+		return err
+	})
+}
+
+func (r *reader) readProperty(key string, value json.RawMessage, name *query.Query, answers report.Answers) {
+	switch q := query.Named(key); {
+	case key == levelKey:
+		r.Report.LoaderLevel = query.ParseVersion("OpenCL " + strings.Trim(string(value), `"`))
+	case q == nil || q.Source.OfDevice() != name.Source.OfDevice() || !q.Source.OfDevice() && q.Source != name.Source:
+		r.Unknown(r.line, key)
+	case string(value) != "null":
+		answer, err := readAnswer(q, value)
+		if err != nil {
+			answer = r.Unreadable(r.line, key, string(value[:min(len(value), 300)]), err.Error())
 		}
+		answers[q] = answer
 	}
 }
 

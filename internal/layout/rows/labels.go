@@ -23,6 +23,7 @@ const (
 // entry is one spelling of one row's label.
 type entry struct {
 	label   string
+	second  string // its second word, by which most entries are passed over quickly
 	row     *Row
 	scope   scope
 	heading *Row // set where the label means this row only under that heading
@@ -31,10 +32,13 @@ type entry struct {
 }
 
 // labelIndex lists entries by their first word, longest first, with equal labels together.
-type labelIndex map[string][]*entry
+type labelIndex struct {
+	byWord map[string][]*entry
+	starts [256]bool // the first bytes of those words
+}
 
-func (t *Table) buildIndex() labelIndex {
-	index, uses, serial := labelIndex{}, map[string]int{}, 0
+func (t *Table) buildIndex() *labelIndex {
+	index, uses, serial := &labelIndex{byWord: map[string][]*entry{}}, map[string]int{}, 0
 	var all []*entry
 	var add func(row, parent *Row, s scope)
 	add = func(row, parent *Row, s scope) {
@@ -64,7 +68,9 @@ func (t *Table) buildIndex() labelIndex {
 		if uses[e.label] > 1 || !strings.Contains(e.label, " ") {
 			e.heading = e.parent
 		}
-		index[firstWord(e.label)] = append(index[firstWord(e.label)], e)
+		word := firstWord(e.label)
+		e.second = firstWord(trimBlanks(e.label[len(word):]))
+		index.byWord[word], index.starts[word[0]] = append(index.byWord[word], e), true
 	}
 	return index
 }
@@ -82,9 +88,18 @@ func firstWord(text string) string {
 // match finds the longest label that text starts with, and returns what
 // follows it. placed is false for a member that stands under no heading of its own.
 func (t *Table) match(text string, heading *Row) (found *entry, rest string, placed bool) {
-	for _, e := range t.index()[firstWord(text)] {
+	index := t.index()
+	if text == "" || !index.starts[text[0]] {
+		return nil, "", false
+	}
+	word := firstWord(text)
+	second := firstWord(trimBlanks(text[len(word):]))
+	for _, e := range index.byWord[word] {
 		if found != nil && e.label != found.label {
 			break
+		}
+		if e.second != second && e.second != "" {
+			continue
 		}
 		if after, ok := cutLabel(text, e.label); ok {
 			if found, rest = e, after; e.heading == nil || e.heading == heading {

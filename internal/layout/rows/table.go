@@ -58,7 +58,7 @@ type Table struct {
 	// IsSpecial recognises those lines, and says whether one can start a report.
 	IsSpecial func(text string) (special, starts bool)
 
-	index func() labelIndex
+	index func() *labelIndex
 }
 
 // New completes a table. Its labels are indexed when it first reads.
