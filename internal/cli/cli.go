@@ -72,7 +72,7 @@ func Command() *cobra.Command { return new(run).command() }
 func (r *run) command() *cobra.Command {
 	cobra.MousetrapHelpText = "" // a double click in Explorer is a fair way to run it
 	root := r.reportCommand()
-	root.AddCommand(r.diffCommand(), r.checkCommand())
+	root.AddCommand(r.doctorCommand(), r.diffCommand(), r.checkCommand())
 	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
 	root.Version = Version()
 	root.SetFlagErrorFunc(suggestFlag)

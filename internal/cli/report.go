@@ -61,7 +61,7 @@ Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
 	flags.BoolVar(&r.verbose, "verbose", false, "add image formats (classic), unknown rows, whole build logs, and what drivers print")
 	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input); may repeat for summary and html")
 	c.reports.addFlag(flags)
-	flags.BoolVar(&c.redact, "redact", false, "replace user and host names, home paths, UUIDs and LUIDs")
+	addRedactFlag(flags, &c.redact)
 	c.output.addFlag(flags)
 	c.machine.addFlags(flags, true)
 	complete(command, "format", formatNames)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"github.com/clinfo/clinfo/internal/layout/list"
 	"github.com/clinfo/clinfo/internal/paste"
 	"github.com/clinfo/clinfo/internal/probe"
-	"github.com/clinfo/clinfo/internal/redact"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
@@ -219,15 +217,4 @@ func noSuchDevice(id probe.DeviceID, rep *report.Report) string {
 		}), 16)
 	}
 	return fmt.Sprintf("there is no device %d:%d; %s", id.Platform, id.Device, existing)
-}
-
-func newRedactor() *redact.Redactor {
-	var id redact.Identity
-	id.Host, _ = os.Hostname()
-	id.Home, _ = os.UserHomeDir()
-	id.Users = []string{os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("USERNAME"), os.Getenv("SUDO_USER")}
-	if current, err := user.Current(); err == nil {
-		id.Users = append(id.Users, current.Username)
-	}
-	return redact.New(id)
 }

@@ -15,10 +15,15 @@ import (
 type System struct {
 	Root string   // put before every absolute path; empty for this machine
 	Env  []string // NAME=value
+	// Groups are those that the process has, which a login fixes.
+	Groups []int
 }
 
 // This returns the machine that the program runs on.
-func This() System { return System{Env: os.Environ()} }
+func This() System {
+	groups, _ := os.Getgroups()
+	return System{Env: os.Environ(), Groups: append(groups, os.Getegid())}
+}
 
 // LookupEnv returns a variable's value, and whether it is set.
 func (s System) LookupEnv(name string) (string, bool) {

@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	vendorsKey = `SOFTWARE\Khronos\OpenCL\Vendors`
 	classesKey = `SYSTEM\CurrentControlSet\Control\Class\`
 	// A display driver names its OpenCL library in the adapter's key, or in a software component's.
 	displayClass   = "{4d36e968-e325-11ce-bfc1-08002be10318}"
@@ -19,7 +18,7 @@ const (
 )
 
 func (Loader) discoverInstalled(host.System) Search {
-	search := Search{Places: []string{"each display adapter's " + adapterValue, `HKLM\` + vendorsKey}}
+	search := Search{Places: []string{"each display adapter's " + adapterValue, VendorsKey}}
 	// Adapters that share a driver each name it, and the loader opens it once.
 	for _, r := range slices.Concat(adapterDrivers(displayClass), adapterDrivers(componentClass), vendorDrivers()) {
 		if !slices.ContainsFunc(search.Registrations, func(seen Registration) bool { return strings.EqualFold(seen.Library, r.Library) }) {
@@ -30,7 +29,7 @@ func (Loader) discoverInstalled(host.System) Search {
 }
 
 func vendorDrivers() []Registration {
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, vendorsKey, registry.QUERY_VALUE)
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, strings.TrimPrefix(VendorsKey, `HKLM\`), registry.QUERY_VALUE)
 	if err != nil {
 		return nil
 	}
@@ -38,7 +37,7 @@ func vendorDrivers() []Registration {
 	var found []Registration
 	libraries, _ := key.ReadValueNames(0)
 	for _, library := range libraries {
-		r := Registration{Source: `HKLM\` + vendorsKey, Library: library}
+		r := Registration{Source: VendorsKey, Library: library}
 		disabled, valueType, _ := key.GetIntegerValue(library)
 		if valueType != registry.DWORD {
 			r.Flaw = NotDWORD

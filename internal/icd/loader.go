@@ -13,6 +13,9 @@ import (
 // SystemFolder is where most loaders look for registrations.
 const SystemFolder = "/etc/OpenCL/vendors"
 
+// VendorsKey is where Windows keeps the registrations that belong to no display adapter.
+const VendorsKey = `HKLM\SOFTWARE\Khronos\OpenCL\Vendors`
+
 // The variables that steer a loader.
 const (
 	VendorsVariable    = "OCL_ICD_VENDORS"

@@ -28,7 +28,18 @@ func (p *prober) open() {
 	p.Report.PlatformCount = report.Counted(len(p.platforms))
 }
 
-func (p *prober) openLoader() {
+// FindLoader opens the loader, but none of its drivers, and returns its file or why there is none.
+func FindLoader(options Options) (file string, failure *report.Failure) {
+	p := &prober{Options: options}
+	_, opened := p.loadLoader()
+	for _, w := range p.workers {
+		w.kill()
+	}
+	p.Finish()
+	return opened.Path, opened.failure()
+}
+
+func (p *prober) loadLoader() (*session, result) {
 	names := icd.LoaderNames(p.System)
 	if p.Loader != "" {
 		names = []string{p.Loader}
@@ -42,6 +53,11 @@ func (p *prober) openLoader() {
 			}
 		}
 	}
+	return s, opened
+}
+
+func (p *prober) openLoader() {
+	s, opened := p.loadLoader()
 	listed := opened
 	if opened.failure() == nil {
 		p.Report.Origin.Loader, s.name = opened.Path, cmp.Or(opened.Path, s.name)

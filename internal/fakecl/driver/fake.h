@@ -37,7 +37,7 @@ typedef struct object {
 } object;
 
 typedef struct {
-	char call[48], action[16], argument[512];
+	char call[48], action[24], argument[512];
 	long token, device;
 } fault;
 

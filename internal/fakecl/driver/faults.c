@@ -53,6 +53,8 @@ static int commit(const fault *f) {
 	if (!strcmp(f->action, "terabyte")) return CLAIM_TERABYTE;
 	if (!strcmp(f->action, "wrong")) return WRONG_RESULT;
 	if (!strcmp(f->action, "error-if-set")) return getenv(f->argument) ? -1 : 0;
+	if (!strcmp(f->action, "error-unless-set")) return getenv(f->argument) ? 0 : -1;
+	if (!strcmp(f->action, "abort-if-set") && getenv(f->argument)) abort();
 	if (!strcmp(f->action, "segv")) crash_after(0);
 	if (!strcmp(f->action, "abort")) abort();
 	if (!strcmp(f->action, "exit")) exit(number);
@@ -68,6 +70,7 @@ static int commit(const fault *f) {
 		for (int i = 0; i < 800; i++) fwrite(noise, 1, sizeof noise, stderr);
 	}
 #ifndef _WIN32
+	if (!strcmp(f->action, "error-beside")) return dlopen(f->argument, RTLD_LAZY | RTLD_NOLOAD) ? -1 : 0;
 	commit_unix(f, number);
 #endif
 	return 0;

@@ -95,7 +95,7 @@ void read_script(void) {
 		} else {
 			need(!strcmp(word, "fault") && fault_count < MAX_FAULTS);
 			fault *f = &faults[fault_count++];
-			need(fscanf(script, "%47s %li %li %15s %511s", f->call, &f->token, &f->device, f->action, f->argument) == 5);
+			need(fscanf(script, "%47s %li %li %23s %511s", f->call, &f->token, &f->device, f->action, f->argument) == 5);
 		}
 	}
 	fclose(script);

@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"os"
+	"os/user"
+
+	"github.com/spf13/pflag"
+
+	"github.com/clinfo/clinfo/internal/redact"
+)
+
+func addRedactFlag(flags *pflag.FlagSet, set *bool) {
+	flags.BoolVar(set, "redact", false, "replace user and host names, home paths, UUIDs and LUIDs")
+}
+
+func newRedactor() *redact.Redactor {
+	var id redact.Identity
+	id.Host, _ = os.Hostname()
+	id.Home, _ = os.UserHomeDir()
+	id.Users = []string{os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("USERNAME"), os.Getenv("SUDO_USER")}
+	if current, err := user.Current(); err == nil {
+		id.Users = append(id.Users, current.Username)
+	}
+	return redact.New(id)
+}

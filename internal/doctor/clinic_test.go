@@ -1,0 +1,202 @@
+//go:build linux
+
+package doctor
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/host"
+	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/testkit"
+	"github.com/clinfo/clinfo/internal/worker"
+)
+
+func TestMain(m *testing.M) {
+	if worker.IsWorker() {
+		worker.Serve()
+	}
+	testkit.Main(m)
+}
+
+// clinic is a Debian machine in a folder. Its loader and drivers are really
+// loaded; its sysfs, /proc and /dev are files.
+type clinic struct {
+	*testkit.Machine
+	t       *testing.T
+	root    string
+	timeout time.Duration
+}
+
+func newClinic(t *testing.T) *clinic {
+	c := &clinic{Machine: testkit.NewMachine(t), t: t, timeout: probe.DefaultTimeout}
+	c.root = filepath.Join(c.Dir, "root")
+	c.file("/etc/os-release", "PRETTY_NAME=\"Debian GNU/Linux 13\"\nID=debian\n")
+	loader, _ := probe.FindLoader(c.options())
+	c.link(c.Dir, c.Dir)
+	c.link(loader, loader)
+	c.link("/usr/lib/libOpenCL.so", loader)
+	linker := host.This().Linker()
+	for name, file := range linker.Dependencies(host.Library{Needs: []string{systemCXX}}) {
+		c.link(filepath.Join(filepath.Dir(testkit.Need(t, "/usr/lib/*/"+systemCXX)), name), file)
+	}
+	return c
+}
+
+func (c *clinic) file(path, contents string) { testkit.WriteFile(c.t, c.root+path, contents) }
+
+func (c *clinic) link(path, target string) {
+	testkit.Must(c.t, os.MkdirAll(filepath.Dir(c.root+path), 0o755))
+	testkit.Must(c.t, os.Symlink(target, c.root+path))
+}
+
+func (c *clinic) set(variables ...string) { c.Env = append(c.Env, variables...) }
+
+// onThisMachine gives up the fixture, for causes that need the loader's own folder.
+func (c *clinic) onThisMachine() {
+	testkit.Need(c.t, "/etc/OpenCL/vendors/pocl.icd")
+	c.root, c.Env = "", host.System{Env: c.Env}.Without("OCL_ICD_VENDORS").Env
+}
+
+const firstAddress = "0000:41:00.0" // that of a make's first device
+
+// gpu adds a PCI device, and the nodes that its kernel driver makes.
+func (c *clinic) gpu(address string, vendor host.Vendor, model int, driver string) {
+	folder := "/sys/bus/pci/devices/" + address
+	c.file(folder+"/class", "0x030000\n")
+	c.file(folder+"/vendor", fmt.Sprintf("0x%04x\n", vendor))
+	c.file(folder+"/device", fmt.Sprintf("0x%04x\n", model))
+	if driver == "" {
+		return
+	}
+	c.file("/sys/bus/pci/drivers/"+driver+"/bind", "")
+	c.link(folder+"/driver", "../../drivers/"+driver)
+	number := int(address[6] - '1')
+	if driver == "nvidia" {
+		c.file("/proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.54.15  Tue Mar  5 22:23:56 UTC 2024\nGCC version:  gcc version 12.2.0\n")
+		c.file("/proc/driver/nvidia/gpus/"+address+"/information", fmt.Sprintf("Model: \t\t H100\nDevice Minor: \t %d\n", number))
+		c.file("/proc/modules", "nvidia_uvm 4915200 0 - Live 0x0\nnvidia 54169600 1 nvidia_uvm, Live 0x0\n")
+		c.nodes(fmt.Sprint("/dev/nvidia", number), "/dev/nvidiactl", host.UVMNode)
+		return
+	}
+	render := fmt.Sprint("renderD", 128+number)
+	c.file(folder+"/drm/"+render+"/dev", "226:128\n")
+	c.nodes("/dev/dri/" + render)
+	if driver == "amdgpu" {
+		c.nodes(host.KFDNode)
+		c.file("/sys/class/kfd/kfd/topology/nodes/1/properties", "simd_count 144\nlocation_id 16640\ndomain 0\n")
+	}
+}
+
+func (c *clinic) nodes(paths ...string) {
+	for _, path := range paths {
+		c.file(path, "")
+		c.chmod(path, 0o666)
+	}
+}
+
+func (c *clinic) chmod(path string, mode os.FileMode) { testkit.Must(c.t, os.Chmod(c.root+path, mode)) }
+func (c *clinic) remove(path string)                  { testkit.Must(c.t, os.RemoveAll(c.root+path)) }
+
+// driver registers a fake under a real driver's file name.
+func (c *clinic) driver(file string, d fakecl.Driver) string {
+	library := c.Library(file, d)
+	c.Register(strings.ReplaceAll(file, "/", "-"), library+"\n")
+	return library
+}
+
+func with(as fakecl.Make, faults ...fakecl.Fault) fakecl.Driver {
+	return fakecl.Driver{Report: as.Report(1), Faults: faults}
+}
+
+var (
+	idle  = fakecl.Driver{}
+	empty = fakecl.Driver{Report: fakecl.AMD.Report(0)}
+)
+
+// withCPU registers a working device that is no GPU.
+func (c *clinic) withCPU() string {
+	cpu := with(fakecl.Arm)
+	cpu.Report.Devices()[0].Device.Answers.Set(query.DeviceType, query.Bits{Set: query.TypeCPU})
+	return c.Fake("cpu", cpu)
+}
+
+// ownLoader builds a small loader that reads no registrations, and puts it first on the library path.
+func (c *clinic) ownLoader(source string) string {
+	path := c.Compile("sdk/libOpenCL.so.1", source, "-Wl,-soname,libOpenCL.so.1")
+	c.set("LD_LIBRARY_PATH=" + filepath.Dir(path))
+	return path
+}
+
+func (c *clinic) options() probe.Options {
+	const someOtherGroup = 54321
+	return probe.Options{System: host.System{Root: c.root, Env: c.Env, Groups: []int{someOtherGroup}}, Timeout: c.timeout}
+}
+
+func (c *clinic) examine() *Diagnosis { return Examine(c.options(), func(string) {}) }
+
+// examineAsUser opens the nodes without root's rights, which no mode would stop.
+func (c *clinic) examineAsUser() *Diagnosis {
+	e := gather(c.options())
+	if os.Geteuid() == 0 {
+		const nobody = 65534
+		testkit.Must(c.t, syscall.Setegid(nobody))
+		testkit.Must(c.t, syscall.Seteuid(nobody))
+		e.gpus = c.options().System.GPUs()
+		testkit.Must(c.t, syscall.Seteuid(0))
+		testkit.Must(c.t, syscall.Setegid(0))
+	}
+	return conclude(e, c.options(), func(string) {})
+}
+
+// want holds a diagnosis to its findings, as "error id, note id", and to parts of its text.
+func (c *clinic) want(d *Diagnosis, findings string, parts ...string) {
+	c.t.Helper()
+	var text strings.Builder
+	w := bufio.NewWriter(&text)
+	WriteText(w, d, Options{Verbose: true})
+	w.Flush()
+	got := display.Map(d.Findings, func(f Finding) string { return string(f.Severity) + " " + f.ID })
+	if c.root == "" { // this machine may have more to say
+		got = slices.DeleteFunc(got, func(finding string) bool { return !strings.Contains(findings, finding) })
+	}
+	if strings.Join(got, ", ") != findings || d.Healthy == strings.Contains(findings, "error ") {
+		c.t.Errorf("want %q, got:\n%s", findings, &text)
+	}
+	testkit.Contains(c.t, text.String(), parts...)
+	manual := testkit.ReadFile(c.t, testkit.InRepository("docs", "doctor.md"))
+	for _, f := range d.Findings {
+		if !strings.Contains(manual, "| `"+f.ID+"` |") {
+			c.t.Errorf("the manual's table lacks %s", f.ID)
+		}
+	}
+}
+
+type scene struct {
+	name     string
+	set      func(c *clinic)
+	findings string
+	parts    []string
+}
+
+func play(t *testing.T, scenes []scene) {
+	for _, s := range scenes {
+		t.Run(s.name, func(t *testing.T) {
+			c := newClinic(t)
+			s.set(c)
+			c.want(c.examine(), s.findings, s.parts...)
+		})
+	}
+}
+
+func says(parts ...string) []string { return parts }

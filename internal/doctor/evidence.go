@@ -1,0 +1,139 @@
+package doctor
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/host"
+	"github.com/clinfo/clinfo/internal/icd"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// evidence is all that the rules may know.
+type evidence struct {
+	system    host.Identity
+	variables map[string]string // the OpenCL-related ones that are set
+	gpus      []host.GPU
+	nvidia    host.NVIDIAModule
+	wslCUDA   bool // Windows passes NVIDIA's CUDA library in
+	poclCache string
+
+	loader  loader
+	drivers []*driver // that the loader reads
+	// unread holds, by folder, the registrations in the usual places that the loader passes over.
+	unread map[string][]icd.Registration
+	// misnamed are files in the loader's folder that name a library, but lack the suffix.
+	misnamed []icd.Registration
+	// installed are the libraries of known drivers, registered or not.
+	installed []string
+
+	view   *run // through the loader, as applications see it
+	trials map[trial]*run
+}
+
+type loader struct {
+	icd.Loader
+	file    string
+	failure *report.Failure // to open it
+	chosen  bool            // by --loader
+	places  []string        // where it looks for registrations
+	folder  string          // the one of them that a new registration belongs in
+	others  []string        // copies that it shadows
+	layers  []string
+	// linkable is set where libOpenCL.so, without a version, is found too.
+	linkable bool
+}
+
+// driver is a registration, with what its library is and does.
+type driver struct {
+	icd.Registration
+	object       host.Library // its File is empty where the library was not found
+	family       *family
+	realFile     string            // with links followed
+	dependencies map[string]string // as host.Linker gives them
+	// elsewhere holds, for its own library and each missing dependency, a file of that name off the search path.
+	elsewhere map[string]string
+	late      []string // libraries that it opens late, and that are missing
+	alone     *run
+	afterCXX  *run // with the system's libstdc++ loaded first
+}
+
+// name is how findings call a driver.
+func (d *driver) name() string {
+	return cmp.Or(d.family.name, strings.TrimSuffix(filepath.Base(cmp.Or(d.Library, d.Source)), ".icd"))
+}
+
+// loadError returns the system's words for why the library does not load, or "".
+func loadError(r *run, d *driver) string {
+	_, words, _ := strings.Cut(r.state(d).Detail, " failed: ")
+	return words
+}
+
+func (d *driver) missing() []string {
+	var names []string
+	for name, file := range d.dependencies {
+		if file == "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// dependency returns the file of the first dependency, by name, that starts with the prefix.
+func (d *driver) dependency(prefix string) string {
+	var files []string
+	for name, file := range d.dependencies {
+		if strings.HasPrefix(name, prefix) && file != "" {
+			files = append(files, file)
+		}
+	}
+	if files == nil {
+		return ""
+	}
+	return slices.Min(files)
+}
+
+// relatedVariables are the only ones that are ever shown, by the start of their names.
+var relatedVariables = []string{
+	"OCL_ICD_", "OPENCL_", "POCL_", "RUSTICL_", "OCLGRIND_", "CLVK_", "ROC_ENABLE_PRE_VEGA", "HSA_OVERRIDE_GFX_VERSION",
+	"NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "NEOReadDebugKeys", libraryPath, "LD_PRELOAD",
+}
+
+const libraryPath = "LD_LIBRARY_PATH"
+
+func isRelated(variable string) bool {
+	return slices.Contains(filters, variable) || slices.ContainsFunc(relatedVariables, func(start string) bool { return strings.HasPrefix(variable, start) })
+}
+
+func (e *evidence) setting(name string) string { return name + "=" + e.variables[name] }
+
+func (e *evidence) isSet(name string) bool {
+	_, set := e.variables[name]
+	return set
+}
+
+// lostGPUs lists the GPUs that could have an OpenCL device but have none, and that no finding explains yet.
+func (in *inquiry) lostGPUs() []host.GPU {
+	return slices.DeleteFunc(slices.Clone(in.gpus), func(gpu host.GPU) bool {
+		offeredAlone := slices.ContainsFunc(in.drivers, func(d *driver) bool { return d.alone.offers(gpu) })
+		return !computes(gpu) || in.explainedGPUs[gpu.Address] || in.view.offers(gpu) || offeredAlone
+	})
+}
+
+// driverFor returns a registered driver of the GPU's own vendor, or nil.
+func (e *evidence) driverFor(gpu host.GPU) *driver {
+	if at := slices.IndexFunc(e.drivers, func(d *driver) bool { return d.family.isFor(gpu) }); at >= 0 {
+		return e.drivers[at]
+	}
+	return nil
+}
+
+func (e *evidence) driverOf(f *family) *driver {
+	if at := slices.IndexFunc(e.drivers, func(d *driver) bool { return d.family == f }); at >= 0 {
+		return e.drivers[at]
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package doctor
+
+import (
+	"cmp"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/clinfo/clinfo/internal/host"
+	"github.com/clinfo/clinfo/internal/icd"
+	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/query"
+)
+
+const systemCXX = "libstdc++.so.6"
+
+type gatherer struct {
+	*evidence
+	host.System
+	linker host.Linker
+}
+
+func gather(options probe.Options) *evidence {
+	s := options.System
+	g := gatherer{&evidence{system: s.Identify(), variables: map[string]string{}, trials: map[trial]*run{}}, s, s.Linker()}
+	everything := query.Where(func(q *query.Query) bool { return q.Source != query.ContextSource })
+	cheap := query.Where(func(q *query.Query) bool { return q.Source <= query.DeviceSource })
+
+	var steps sync.WaitGroup
+	steps.Go(func() { g.view = ask(options, probe.Plan{Queries: everything, NameDropped: true, RunKernel: true}) })
+	g.findLoader(options)
+	g.findInstalled()
+	cxx := g.Without(libraryPath).Linker().Find(systemCXX, host.Library{})
+	for _, registration := range g.loader.Discover(s).Registrations {
+		d := g.inspect(registration)
+		g.drivers = append(g.drivers, d)
+		if registration.Library == "" {
+			continue
+		}
+		alone := options
+		alone.Together = []string{registration.Library}
+		steps.Go(func() { d.alone = ask(alone, probe.Plan{Queries: cheap}) })
+		if cxx != "" {
+			steps.Go(func() { d.afterCXX = trial{first: registration.Library, preload: cxx}.run(options) })
+		}
+	}
+	g.findUnread()
+	g.readEnvironment()
+	steps.Wait()
+	// These come last, since NVIDIA's driver makes its nodes and loads its module on first use.
+	g.gpus, g.nvidia = s.GPUs(), s.NVIDIAModule()
+	return g.evidence
+}
+
+func (g gatherer) readEnvironment() {
+	for _, entry := range g.Env {
+		if name, value, _ := strings.Cut(entry, "="); isRelated(name) {
+			g.variables[name] = value
+		}
+	}
+	g.wslCUDA = len(g.Glob("/usr/lib/wsl/lib/libcuda.so*")) > 0
+	g.poclCache = cmp.Or(g.Getenv("POCL_CACHE_DIR"), filepath.Join(cmp.Or(g.Getenv("XDG_CACHE_HOME"), filepath.Join(g.Getenv("HOME"), ".cache")), "pocl"))
+}
+
+func (g gatherer) findLoader(options probe.Options) {
+	l := &g.loader
+	l.file, l.failure = probe.FindLoader(options)
+	l.Loader, l.chosen = icd.Identify(g.System, l.file), options.Loader != ""
+	l.places, l.folder = l.Discover(g.System).Places, l.Folder
+	for _, name := range []string{icd.VendorPathVariable, icd.VendorsVariable} {
+		if folder, set := l.Variable(g.System, name); set && g.IsDir(folder) {
+			l.folder = folder
+		}
+	}
+	l.others = slices.DeleteFunc(g.linker.Copies("libOpenCL.so.1"), func(file string) bool { return g.SameFile(file, l.file) })
+	l.linkable = runtime.GOOS != "linux" || len(g.linker.Copies("libOpenCL.so")) > 0
+	l.layers = append(g.Glob(cmp.Or(g.Getenv("OPENCL_LAYER_PATH"), "/etc/OpenCL/layers")+"/*.lay"), filepath.SplitList(g.Getenv(layersVariable))...)
+}
+
+func (g gatherer) findInstalled() {
+	windows := g.Getenv("SystemRoot")
+	for _, f := range families {
+		for _, place := range f.places {
+			found := g.Glob(place)
+			if strings.HasSuffix(place, ".dll") && windows != "" {
+				found = g.Glob(filepath.Join(windows, "System32", "DriverStore", "FileRepository", "*", place))
+			} else if filepath.Base(place) == place {
+				found = g.linker.Copies(place)
+			}
+			for _, file := range found {
+				if !slices.ContainsFunc(g.installed, func(seen string) bool { return g.SameFile(seen, file) }) {
+					g.installed = append(g.installed, file)
+				}
+			}
+		}
+	}
+}
+
+func (g gatherer) findUnread() {
+	g.unread = map[string][]icd.Registration{}
+	folders := []string{icd.SystemFolder, g.loader.Folder, "/usr/local" + icd.SystemFolder, "/run/opengl-driver" + icd.SystemFolder}
+	if prefix := g.Getenv("CONDA_PREFIX"); prefix != "" {
+		folders = append(folders, prefix+icd.SystemFolder)
+	}
+	for _, folder := range folders {
+		unread := slices.DeleteFunc(g.loader.ReadFolder(g.System, folder), func(r icd.Registration) bool {
+			return slices.ContainsFunc(g.drivers, func(d *driver) bool {
+				return d.Library == r.Library || g.SameFile(d.object.File, g.linker.Find(r.Library, host.Library{}))
+			})
+		})
+		if len(unread) > 0 {
+			g.unread[folder] = unread
+		}
+	}
+	paths, _ := g.List(g.loader.folder)
+	for _, path := range paths {
+		if r := g.loader.ReadFile(g.System, path); !strings.HasSuffix(path, ".icd") && strings.Contains(r.Library, ".so") {
+			g.misnamed = append(g.misnamed, r)
+		}
+	}
+}
+
+func (g gatherer) inspect(registration icd.Registration) *driver {
+	d := &driver{Registration: registration, family: familyOf(registration.Library), alone: nothing, afterCXX: nothing, elsewhere: map[string]string{}}
+	if registration.Library == "" {
+		return d
+	}
+	d.object = g.ReadLibrary(g.linker.Find(registration.Library, host.Library{}))
+	d.realFile, d.dependencies = g.Resolve(d.object.File), g.linker.Dependencies(d.object)
+	for _, choices := range d.family.late {
+		if !slices.ContainsFunc(choices, func(name string) bool { return g.linker.Find(name, d.object) != "" }) {
+			d.late = append(d.late, strings.Join(choices, " or "))
+		}
+	}
+	near := filepath.Dir(cmp.Or(d.object.File, registration.Library))
+	for _, name := range append(d.missing(), filepath.Base(registration.Library)) {
+		candidates := g.linker.Copies(name)
+		for _, folder := range []string{near, near + "/../lib", near + "/../../lib", "/opt/rocm*/lib", "/opt/rocm*/opencl/lib", "/usr/local/lib"} {
+			candidates = append(candidates, g.Glob(filepath.Join(folder, name))...)
+		}
+		candidates = append(candidates, g.installed...)
+		if at := slices.IndexFunc(candidates, func(file string) bool { return filepath.Base(file) == name && filepath.IsAbs(file) }); at >= 0 {
+			d.elsewhere[name] = candidates[at]
+		}
+	}
+	return d
+}

@@ -1,0 +1,189 @@
+//go:build linux
+
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+const noPlatforms = "int clGetPlatformIDs(unsigned room, void *out, unsigned *count) { return -1001; }"
+
+func TestLoaderAndVariables(t *testing.T) {
+	systemLoader := func(c *clinic) string { return testkit.ReadFile(c.t, testkit.Need(c.t, "/usr/lib/*/libOpenCL.so.1")) }
+	inSDK := func(c *clinic, name, contents string) {
+		c.set("LD_LIBRARY_PATH=" + filepath.Dir(testkit.WriteFile(c.t, filepath.Join(c.Dir, "sdk", name), contents)))
+	}
+	play(t, []scene{
+		{"loader with another folder", func(c *clinic) {
+			c.onThisMachine()
+			inSDK(c, "libOpenCL.so.1", strings.ReplaceAll(systemLoader(c), "/etc/OpenCL/vendors", "/sdk/OpenCL/vendors"))
+		}, "error loader-reads-other-folder", says("reads /sdk/OpenCL/vendors", "Tried: with OCL_ICD_VENDORS=/etc/OpenCL/vendors, the loader offers")},
+		{"variable leads nowhere", func(c *clinic) { c.onThisMachine(); c.set("OCL_ICD_VENDORS=/nowhere") }, "error vendors-variable", says("Tried: without it")},
+		{"variable narrows", func(c *clinic) {
+			c.onThisMachine()
+			c.set("OCL_ICD_VENDORS=" + c.Vendors)
+			c.withCPU()
+		}, "warning vendors-variable", says("pocl.icd")},
+		{"standalone loader wins", func(c *clinic) { c.onThisMachine(); c.ownLoader(noPlatforms) }, "error loader-shadowed", says("sdk off the library path", "Tried: opened instead")},
+		{"old loader wins", func(c *clinic) {
+			c.onThisMachine()
+			inSDK(c, "libOpenCL.so.1", strings.ReplaceAll(systemLoader(c), "clSetContextDestructorCallback", "clSetContextDestructorCallbacX"))
+		}, "warning loader-shadowed", says("OpenCL 2.2, the other those of 3.0")},
+		{"no loader", func(c *clinic) {
+			c.withCPU()
+			inSDK(c, "libOpenCL.so.1", "")
+			inSDK(c, "libOpenCL.so", "")
+		}, "error loader-missing", says("sudo apt install ocl-icd-libopencl1", "libcpu.so: 1 device")},
+		{"loader crashes", func(c *clinic) {
+			c.ownLoader("int clGetPlatformIDs(void) { return *(volatile int *)0; }")
+		}, "error loader-fails, note variable-ignored", says("SIGSEGV")},
+		{"loader re-entered", func(c *clinic) {
+			c.timeout = time.Second
+			driver := filepath.Join(c.Dir, "libback.so")
+			loader := c.ownLoader(`#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+static void start(void) { getenv("OCL_ICD_VENDORS"); dlopen("` + driver + `", RTLD_NOW); }
+int clGetPlatformIDs(void) { static pthread_once_t once; pthread_once(&once, start); return -1001; }`)
+			c.Compile("libback.so", `int clGetPlatformIDs(void);
+static int none(void) { return -1001; }
+void *clGetExtensionFunctionAddress(const char *name) { return none; }
+__attribute__((constructor)) static void start(void) { clGetPlatformIDs(); }`, loader)
+			c.Register("back", driver)
+		}, "error loader-reentered", says("links to libOpenCL itself")},
+		{"no unversioned name", func(c *clinic) { c.withCPU(); c.remove("/usr/lib/libOpenCL.so") }, "note no-unversioned-loader", says("ocl-icd-opencl-dev")},
+		{"ignored variable", func(c *clinic) {
+			c.withCPU()
+			c.set("OCL_ICD_FILENAMES=" + c.Library("libextra.so", with(fakecl.AMD)))
+		}, "warning variable-ignored", says("ignores OCL_ICD_FILENAMES", "extra.icd", "Tried:")},
+		{"POCL_DEVICES", func(c *clinic) { c.Real("pocl"); c.set("POCL_DEVICES=cuda") }, "error devices-hidden", says("unset POCL_DEVICES")},
+		{"two variables hide one GPU", func(c *clinic) {
+			c.withCPU()
+			c.set("ROCR_VISIBLE_DEVICES=", "GPU_DEVICE_ORDINAL=7")
+			hidden := func(by string) fakecl.Fault {
+				return fakecl.Fault{Call: "clGetDeviceIDs", Action: "error-if-set", Argument: by}
+			}
+			c.amd(with(fakecl.AMD, hidden("ROCR_VISIBLE_DEVICES"), hidden("GPU_DEVICE_ORDINAL")))
+		}, "warning devices-hidden", says("unset GPU_DEVICE_ORDINAL ROCR_VISIBLE_DEVICES")},
+		{"rusticl off", func(c *clinic) { c.Real("rusticl"); c.set("RUSTICL_ENABLE=llvmpype") }, "error rusticl-disabled",
+			says("RUSTICL_ENABLE=llvmpype", "with RUSTICL_ENABLE=llvmpipe, rusticl offers 1 device")},
+		{"cache", func(c *clinic) { c.Real("pocl"); c.set("POCL_CACHE_DIR=/dev/null/cache") }, "error cache-unwritable", says("/dev/null/cache", "Tried:")},
+		{"stale library path", func(c *clinic) {
+			c.set("LD_LIBRARY_PATH=/opt/old/lib")
+			c.driver(intelFile, with(fakecl.Intel, fakecl.Fault{Call: "load", Action: "abort-if-set", Argument: "LD_LIBRARY_PATH"}))
+		}, "error mixed-libraries", says("SIGABRT", "Tried: without it")},
+	})
+}
+
+func TestRegistrations(t *testing.T) {
+	beside := func(contents func(c *clinic) string) func(*clinic) {
+		return func(c *clinic) { c.withCPU(); c.Register("broken", contents(c)) }
+	}
+	gpu := func(c *clinic) string { return c.Library("libgpu.so", with(fakecl.AMD)) }
+	needing := func(c *clinic, dependency string) string {
+		path := filepath.Join(c.Dir, "opencl", "libneedy.so")
+		testkit.Must(c.t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testkit.Must(c.t, fakecl.Compile("gcc", path, "-Wl,--no-as-needed", c.Compile(dependency, "", "-Wl,-soname,"+filepath.Base(dependency))))
+		testkit.Must(c.t, with(fakecl.AMD).Install(path, path))
+		return path
+	}
+	play(t, []scene{
+		{"CRLF", beside(func(c *clinic) string { return gpu(c) + "\r\n" }), "error registration-malformed", says("CRLF", "libgpu.so | sudo tee ", "Tried:")},
+		{"BOM", beside(func(c *clinic) string { return "\ufeff" + gpu(c) }), "error registration-malformed", says("byte-order mark")},
+		{"blank", beside(func(c *clinic) string { return gpu(c) + " \n" }), "error registration-malformed", says("blanks")},
+		{"empty", beside(func(*clinic) string { return "" }), "warning registration-malformed", says("is empty")},
+		{"suffix", func(c *clinic) { c.withCPU(); testkit.WriteFile(c.t, c.Vendors+"/gpu.icd.txt", gpu(c)) }, "warning registration-misnamed", says("/gpu.icd\n")},
+		{"removed driver", beside(func(*clinic) string { return "/opt/gone/it's $(here).so" }), "warning library-missing", says("broken.icd.disabled")},
+		{"moved driver", beside(func(c *clinic) string {
+			c.set("LD_LIBRARY_PATH=" + filepath.Dir(c.Library("rocm-6/"+amdFile, with(fakecl.AMD))))
+			return "/opt/rocm-5/lib/" + amdFile
+		}), "error library-missing", says("rocm-6/libamdocl64.so | sudo tee", "Tried: from there")},
+		{"no library", beside(func(c *clinic) string { return testkit.WriteFile(c.t, c.Dir+"/libtext.so", "text") }), "warning library-unloadable", says("file too short")},
+		{"32 bits", beside(func(c *clinic) string {
+			return c.Compile("lib32.so", "", "-m32", "-nostdlib")
+		}), "warning library-wrong-architecture", says("ELFCLASS32")},
+		{"no driver", beside(func(c *clinic) string { return c.Compile("libplain.so", "") }), "warning not-a-driver", says("clGetExtensionFunctionAddress")},
+		{"dependency gone", beside(func(c *clinic) string { return needing(c, "far/away/libtinfo.so.55") }), "warning dependency-missing", says("apt-file search libtinfo.so.55")},
+		{"dependency off the path", beside(func(c *clinic) string { return needing(c, "lib/libcomgr.so.9") }), "error dependency-missing", says("Tried: with LD_LIBRARY_PATH=")},
+		{"twice", func(c *clinic) { c.Register("again", c.withCPU()) }, "warning registered-twice", nil},
+		{"injected without its file", func(c *clinic) {
+			c.withCPU()
+			c.gpu(firstAddress, 0x10de, 0x2331, "nvidia")
+			c.set("LD_LIBRARY_PATH=" + filepath.Dir(c.Library("lib/libnvidia-opencl.so.1", with(fakecl.NVIDIA))))
+		}, "warning driver-unregistered", says("/nvidia.icd\n", "Tried: registered, NVIDIA's driver offers 1 device")},
+		{"refused by the loader", func(c *clinic) {
+			c.withCPU()
+			refused := with(fakecl.AMD)
+			refused.Report.Platforms[0].Answers.Set(query.PlatformExtensions, query.Text("cl_other"))
+			c.Fake("refused", refused)
+		}, "error driver-dropped", says("does not list cl_khr_icd")},
+	})
+}
+
+func TestFaultsAndClashes(t *testing.T) {
+	failing := func(call, action, argument string) func(*clinic) {
+		return func(c *clinic) {
+			if c.withCPU(); action == "hang" {
+				c.timeout = time.Second
+			}
+			c.amd(with(fakecl.AMD, fakecl.Fault{Call: call, Action: action, Argument: argument}))
+		}
+	}
+	// built returns a driver that is linked with those flags.
+	built := func(c *clinic, file string, d fakecl.Driver, flags ...string) string {
+		path := testkit.WriteFile(c.t, filepath.Join(c.Dir, file), "")
+		testkit.Must(c.t, fakecl.Compile("gcc", path, append([]string{"-Wl,--no-as-needed"}, flags...)...))
+		testkit.Must(c.t, d.Install(path, path))
+		c.Register(strings.ReplaceAll(file, "/", "-"), path)
+		return path
+	}
+	// needingNewer gives a driver its own copy of a library, with a version that others lack.
+	needingNewer := func(c *clinic, name string) {
+		versions := testkit.WriteFile(c.t, c.Dir+"/new/versions", "NEWER_9 { global: *; };")
+		own := c.Compile("new/"+name, "void newer(void) {}", "-Wl,-soname,"+name, "-Wl,--version-script,"+versions)
+		user := testkit.WriteFile(c.t, c.Dir+"/new/user.c", "void newer(void); void (*keep)(void) = newer;")
+		built(c, "new/libnew.so", with(fakecl.Intel), user, own, "-Wl,-rpath,$ORIGIN")
+	}
+	clashing := func(c *clinic, call string, flags ...string) {
+		first, second := filepath.Join(c.Dir, "libone.so"), filepath.Join(c.Dir, "libtwo.so")
+		built(c, "libone.so", with(fakecl.AMD, fakecl.Fault{Call: call, Action: "clash", Argument: second}), flags...)
+		built(c, "libtwo.so", with(fakecl.Intel, fakecl.Fault{Call: call, Action: "clash", Argument: first}), flags...)
+		c.withCPU()
+	}
+	play(t, []scene{
+		{"hang at load", failing("load", "hang", ""), "error driver-hangs", says("AMD's driver hangs", "dlopen timed out", "the process was asleep")},
+		{"hang in a build", failing("clBuildProgram", "hang", ""), "error driver-hangs", says("clBuildProgram")},
+		{"crash at load", failing("load", "segv", ""), "error driver-crashes", says("SIGSEGV", "sudo mv ")},
+		{"crash in a query", failing("clGetDeviceInfo", "abort", ""), "error driver-crashes", says("SIGABRT")},
+		{"crash in a kernel", failing("clEnqueueNDRangeKernel", "segv", ""), "error driver-crashes", says("clEnqueueNDRangeKernel")},
+		{"no list of devices", failing("clGetDeviceIDs", "error", "-6"), "error driver-fails", says("CL_OUT_OF_HOST_MEMORY")},
+		{"build fails", failing("clBuildProgram", "error", "-11"), "error kernel-fails", says("| fatal error: cannot open file 'gfx-fake.bc'")},
+		{"context fails", failing("clCreateContext", "error", "-2"), "error kernel-fails", says("CL_DEVICE_NOT_AVAILABLE")},
+		{"wrong result", failing("clEnqueueNDRangeKernel", "wrong", ""), "error kernel-wrong-result", says("result 0 is 0, not 7")},
+		{"Intel's parts from two installations", func(c *clinic) {
+			part := c.Compile("libigdgmm.so.12", "", "-Wl,-soname,libigdgmm.so.12")
+			built(c, intelFile, with(fakecl.Intel, fakecl.Fault{Call: "load", Action: "abort"}), part, "-Wl,-rpath,/usr/local/lib:"+c.Dir)
+			c.link("/usr/local/lib/libigdgmm.so.12", part)
+			c.file("/usr/lib/libigc.so.2", "")
+			c.file("/usr/lib/libigdfcl.so.2", "")
+		}, "error mixed-libraries", says("takes /usr/local/lib/libigdgmm.so.12")},
+		{"query refused", func(c *clinic) {
+			c.amd(with(fakecl.AMD, fakecl.Fault{Call: "clGetDeviceInfo", Query: query.MaxClockFrequency, Action: "error", Argument: "-30"}))
+		}, "note query-fails", says("CL_DEVICE_MAX_CLOCK_FREQUENCY")},
+		{"clash of no known kind", func(c *clinic) {
+			c.Fake("one", with(fakecl.AMD, fakecl.Fault{Call: "clGetDeviceIDs", Action: "error-beside", Argument: c.withCPU()}))
+		}, "error drivers-clash", says("libcpu.so and libone.so", "it loses a device")},
+		{"LLVM twice", func(c *clinic) { clashing(c, "load") }, "error llvm-clash", says("libone.so", "libtwo.so", "do not work in one process", "Tried: with OCL_ICD_VENDORS=")},
+		{"LLVM twice, in a build", func(c *clinic) { clashing(c, "clBuildProgram") }, "error llvm-clash", says("clBuildProgram")},
+		{"one SONAME", func(c *clinic) { clashing(c, "load", "-Wl,-soname,libsame.so.2") }, "error soname-clash", says("libsame.so.2")},
+		{"newer libstdc++", func(c *clinic) { needingNewer(c, systemCXX) }, "warning runtime-too-old", says("C++ applications", "NEWER_9", "export LD_PRELOAD=", "Tried:")},
+	})
+}

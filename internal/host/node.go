@@ -1,0 +1,92 @@
+package host
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Access is what comes of opening a device node.
+type Access string
+
+// The outcomes.
+const (
+	Opens   Access = "opens"
+	Absent  Access = "is missing"
+	Denied  Access = "is not permitted"
+	Failing Access = "does not open"
+)
+
+// Node is a device node, as this process meets it.
+type Node struct {
+	Path   string
+	Access Access
+	Error  string // the system's words
+	Mode   fs.FileMode
+	Group  Group
+}
+
+// Group is the group that owns a node.
+type Group struct {
+	ID       int
+	Name     string // empty where the system has none for it
+	Held     bool   // by this process
+	UserIsIn bool   // which takes effect at the next login
+}
+
+func (s System) nodes(paths []string) []Node {
+	nodes := make([]Node, len(paths))
+	for i, path := range paths {
+		nodes[i] = Node{Path: path, Access: Absent}
+		info, err := os.Stat(s.Path(path))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil {
+			nodes[i].Mode, nodes[i].Group = info.Mode().Perm(), s.group(groupOf(info))
+		}
+		switch err := tryOpen(s.Path(path)); {
+		case err == nil:
+			nodes[i].Access = Opens
+		case errors.Is(err, fs.ErrPermission):
+			nodes[i].Access, nodes[i].Error = Denied, err.Error()
+		default:
+			nodes[i].Access, nodes[i].Error = Failing, err.Error()
+		}
+	}
+	return nodes
+}
+
+// tryOpen really opens the node, since modes do not show access lists or a
+// container's rules. A wedged kernel driver may never return.
+func tryOpen(path string) error {
+	result := make(chan error, 1)
+	go func() {
+		file, err := os.OpenFile(path, os.O_RDWR, 0)
+		if err == nil {
+			file.Close()
+		}
+		result <- errors.Unwrap(err)
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-time.After(3 * time.Second):
+		return os.ErrDeadlineExceeded
+	}
+}
+
+func (s System) group(id int) Group {
+	group := Group{ID: id, Held: slices.Contains(s.Groups, id)}
+	for line := range strings.Lines(s.Text("/etc/group")) {
+		if fields := strings.Split(strings.TrimSpace(line), ":"); len(fields) == 4 && fields[2] == strconv.Itoa(id) {
+			group.Name = fields[0]
+			group.UserIsIn = fields[3] != "" && slices.Contains(strings.Split(fields[3], ","), s.Getenv("USER"))
+		}
+	}
+	return group
+}

@@ -1,0 +1,5 @@
+package host
+
+import "io/fs"
+
+func groupOf(fs.FileInfo) int { return -1 }
