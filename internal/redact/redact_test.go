@@ -1,0 +1,43 @@
+package redact_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/redact"
+)
+
+var someone = redact.Identity{Users: []string{"user7", "root"}, Host: "node3.example.org", Home: "/srv/people/user7/"}
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		"/srv/people/user7/lib/libx.so":              "/home/USER/lib/libx.so",
+		"PATH=/opt:/home/other/bin:/Users/third/x":   "PATH=/opt:/home/USER/bin:/Users/USER/x",
+		`C:\Users\Some One\x.dll`:                    `C:\Users\USER\x.dll`,
+		"user7@node3 on node3.example.org":           "USER@HOST on HOST",
+		"GPU-8932f937-d72c-4106-c12f-20bd9faed9f6,1": "GPU-UUID,1",
+		"without root, user77 has gfx1030":           "without root, user77 has gfx1030",
+	} {
+		if got := redact.New(someone).Text(text); got != want {
+			t.Errorf("%s becomes %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestIdentifiersStayDistinct(t *testing.T) {
+	r := fakecl.NVIDIA.Report(2)
+	first, second := r.Devices()[0], r.Devices()[1]
+	redact.New(someone).Report(r)
+	original := fakecl.NVIDIA.Report(2).Devices()[0]
+	for _, q := range []*query.Query{query.DeviceUUID, query.DriverUUID, query.DeviceLUID} {
+		if !q.Holds(first.Answer(q).Value) || cmp.Equal(first.Answer(q), original.Answer(q)) {
+			t.Errorf("%s is %v", q, first.Answer(q))
+		}
+		if alike := cmp.Equal(first.Answer(q), second.Answer(q)); alike != (q != query.DeviceUUID) {
+			t.Errorf("%s of the two cards is alike: %v", q, alike)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package test
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+func TestPromtoolTakesTheMetrics(t *testing.T) {
+	promtool := testkit.Unpacked(t, "promtool")
+	for _, m := range []*testkit.Machine{testkit.NewMachine(t), testkit.NewMachine(t).Real("pocl", "clover"), hostileMachine(t), eventful(t)} {
+		m.Input = m.Run("--format=prometheus").Stdout
+		testkit.Contains(t, m.Input, "clinfo_last_run_timestamp_seconds ")
+		m.Capture(m.Command(promtool, "check", "metrics")).Exits(0)
+	}
+}
+
+func TestTheManualsAlertFires(t *testing.T) {
+	m := testkit.NewMachine(t)
+	_, rules, _ := strings.Cut(testkit.ReadFile(t, testkit.InRepository("docs", "fleets.md")), "```yaml\ngroups:")
+	rules, _, _ = strings.Cut(rules, "```")
+	testkit.WriteFile(t, filepath.Join(m.Dir, "rules.yml"), "groups:"+rules)
+	testkit.WriteFile(t, filepath.Join(m.Dir, "test.yml"), `
+rule_files: [rules.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'clinfo_devices_by_type{type="gpu",instance="lost"}', values: 8x30 7x30}
+      - {series: 'clinfo_devices_by_type{type="gpu",instance="sound"}', values: 8x60}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: GPUVanished, exp_alerts: []}
+      - {eval_time: 50m, alertname: GPUVanished, exp_alerts: [{exp_labels: {type: gpu, instance: lost}}]}
+`)
+	m.Capture(m.Command(testkit.Unpacked(t, "promtool"), "test", "rules", "test.yml")).Exits(0)
+}
+
+func TestNodeExporterServesTheMetrics(t *testing.T) {
+	m := hostileMachine(t)
+	library := m.Fake("gpus", dressed(fakecl.NVIDIA, 2))
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	testkit.Must(t, err)
+	testkit.Must(t, free.Close())
+	exporter := m.Command(testkit.Unpacked(t, "prometheus-node-exporter"), "--web.listen-address="+free.Addr().String(),
+		"--collector.disable-defaults", "--collector.textfile", "--collector.textfile.directory="+m.Dir)
+	testkit.Must(t, exporter.Start())
+	t.Cleanup(func() { _ = exporter.Wait() })
+	scrape := func() (metrics string) {
+		eventually(t, "the exporter answers", func() bool {
+			response, err := http.Get("http://" + free.Addr().String() + "/metrics")
+			if err != nil {
+				return false
+			}
+			defer response.Body.Close()
+			body, err := io.ReadAll(response.Body)
+			metrics = string(body)
+			return err == nil
+		})
+		return metrics
+	}
+
+	m.Run("--format=prometheus", "-o", "clinfo.prom").Exits(0)
+	testkit.Contains(t, scrape(), "node_textfile_scrape_error 0\n", "clinfo_devices 3\n", `clinfo_device_compute_units{device="0:1"} 114`,
+		`clinfo_device_max_clock_hertz{device="0:0"} 1.755e+09`, `pci_address="0000:42:00.0"`, `clinfo_driver_healthy{library="`+library)
+
+	m.Fake("gpus", dressed(fakecl.NVIDIA, 2, fakecl.Fault{Call: "load", Action: "segv"}))
+	m.Run("--format=prometheus", "-o", "clinfo.prom").Exits(3)
+	testkit.Contains(t, scrape(), `clinfo_devices_by_type{type="gpu"} 1`, `gpus.icd"} 0`, `state="crashed"} 1`, "clinfo_loader_bypassed 1\n")
+}
+
+func TestUnknownValueHasNoSampleOrLabel(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Fake("gpus", dressed(fakecl.NVIDIA, 2, fakecl.Fault{Call: "clGetDeviceInfo", Query: query.GlobalMemSize, Devices: []int{1}, Action: "error", Argument: "-5"}))
+	metrics := m.Run("--format=prometheus").Exits(0).Stdout
+	testkit.Contains(t, metrics, `global_memory_bytes{device="0:0"} 17179869184`)
+	testkit.Lacks(t, metrics, `global_memory_bytes{device="0:1"}`)
+	labels := m.Run("--format=nfd").Exits(0).Stdout
+	testkit.Contains(t, labels, "opencl.gpu.count=2\n", "opencl.gpu.fp64=true\n", "opencl.gpu.fp16=false\n", "opencl.gpu.name=NVIDIA-H100-PCIe\n")
+	testkit.Lacks(t, labels, "memory-mib")
+}
+
+func TestFeatureLabelsAreValid(t *testing.T) {
+	const part = `[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?`
+	label := regexp.MustCompile(`^feature\.node\.kubernetes\.io/` + part + `=` + part + `$`)
+	for _, m := range []*testkit.Machine{testkit.NewMachine(t), testkit.NewMachine(t).Real("pocl", "rusticl", "oclgrind"), hostileMachine(t)} {
+		for line := range strings.SplitSeq(strings.TrimSuffix(m.Run("--format=nfd").Exits(0).Stdout, "\n"), "\n") {
+			if !label.MatchString(line) {
+				t.Errorf("%q is no valid label", line)
+			}
+		}
+	}
+}

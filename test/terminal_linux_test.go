@@ -1,0 +1,60 @@
+package test
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+// onTerminal runs clinfo on a pseudo-terminal of that many columns, and returns what it shows.
+func onTerminal(t *testing.T, m *testkit.Machine, columns uint16, arguments ...string) string {
+	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	testkit.Must(t, err)
+	defer screen.Close()
+	testkit.Must(t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
+	testkit.Must(t, unix.IoctlSetWinsize(int(screen.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: columns}))
+	number, err := unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN)
+	testkit.Must(t, err)
+	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	testkit.Must(t, err)
+	command := m.Command(testkit.Program(t), arguments...)
+	command.Stdout, command.Stderr = terminal, terminal
+	testkit.Must(t, command.Start())
+	terminal.Close()
+	shown, _ := io.ReadAll(screen) // it ends in EIO when the program does
+	_ = command.Wait()
+	return strings.ReplaceAll(string(shown), "\r\n", "\n")
+}
+
+func TestColourAndProgressOnATerminal(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Fake("gpu", dressed(fakecl.Intel, 1))
+	testkit.Contains(t, onTerminal(t, m, 80, "diff", fixture("geforce-940m")), "\x1b[31m", "\x1b[32m")
+	testkit.Contains(t, onTerminal(t, m, 80, "doctor"), "\r\x1b[Kasking each driver", "\x1b[32mOpenCL works")
+	m.Env = append(m.Env, "NO_COLOR=1")
+	testkit.Lacks(t, onTerminal(t, m, 80, "diff", fixture("geforce-940m"))+onTerminal(t, m, 80, "doctor"), "\x1b")
+}
+
+func TestTerminalShowsWhatIsWaitedFor(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Fake("slow", dressed(fakecl.Intel, 1, fakecl.Fault{Call: "clBuildProgram", Action: "sleep", Argument: "3000"}))
+	testkit.Contains(t, onTerminal(t, m, 200), "waiting for clBuildProgram in "+m.Dir+"/libslow.so", "\r\x1b[KNumber of platforms:")
+}
+
+func TestSummaryFitsTheTerminal(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Fake("gpu", dressed(fakecl.Intel, 1))
+	for line := range strings.Lines(onTerminal(t, m, 80, "--format=summary")) {
+		if line = strings.TrimSuffix(line, "\n"); display.Width(line) > 80 || !strings.HasSuffix(line, "fp16") && !strings.HasSuffix(line, "yes") {
+			t.Errorf("%q does not fit 80 columns whole", line)
+		}
+	}
+}
