@@ -51,9 +51,9 @@ func TestNodeExporterServesTheMetrics(t *testing.T) {
 	exporter := m.Command(testkit.Unpacked(t, "prometheus-node-exporter"), "--web.listen-address="+free.Addr().String(),
 		"--collector.disable-defaults", "--collector.textfile", "--collector.textfile.directory="+m.Dir)
 	testkit.Must(t, exporter.Start())
-	t.Cleanup(func() { _ = exporter.Wait() })
+	t.Cleanup(func() { _, _ = exporter.Process.Kill(), exporter.Wait() })
 	scrape := func() (metrics string) {
-		eventually(t, "the exporter answers", func() bool {
+		testkit.Eventually(t, "the exporter answers", func() bool {
 			response, err := http.Get("http://" + free.Addr().String() + "/metrics")
 			if err != nil {
 				return false

@@ -4,37 +4,15 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/clinfo/clinfo/internal/fakecl"
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/testkit"
 )
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("waited in vain until " + what)
-		}
-	}
-}
-
-// isLoaded reports whether any process has the library mapped.
-func isLoaded(library string) bool {
-	maps, _ := filepath.Glob("/proc/[0-9]*/maps")
-	for _, path := range maps {
-		if mapped, _ := os.ReadFile(path); strings.Contains(string(mapped), library) {
-			return true
-		}
-	}
-	return false
-}
 
 func TestBadMannersDoNoHarm(t *testing.T) {
 	for name, fault := range map[string]fakecl.Fault{
@@ -52,7 +30,7 @@ func TestBadMannersDoNoHarm(t *testing.T) {
 			}
 			wantLost(t, result.Report(), fakecl.NVIDIA)
 			wantLost(t, result.Report(), fakecl.Intel)
-			eventually(t, "no process holds the driver", func() bool { return !isLoaded(library) })
+			testkit.Eventually(t, "no process holds the driver", func() bool { return !testkit.IsLoaded(library) })
 		})
 	}
 }
@@ -106,8 +84,8 @@ func TestNoWorkerOutlivesTheCommand(t *testing.T) {
 			var output strings.Builder
 			command.Stdout, command.Stderr = &output, &output
 			testkit.Must(t, command.Start())
-			eventually(t, "the driver hangs", func() bool { return strings.Contains(fakecl.Calls(library), "clBuildProgram") })
-			if parent := testkit.ReadFile(t, fmt.Sprintf("/proc/%d/maps", command.Process.Pid)); strings.Contains(parent, library) || !isLoaded(library) {
+			testkit.Eventually(t, "the driver hangs", func() bool { return strings.Contains(fakecl.Calls(library), "clBuildProgram") })
+			if parent := testkit.ReadFile(t, fmt.Sprintf("/proc/%d/maps", command.Process.Pid)); strings.Contains(parent, library) || !testkit.IsLoaded(library) {
 				t.Error("the driver must be in a worker, and not in the parent")
 			}
 			testkit.Must(t, command.Process.Signal(signal))
@@ -115,7 +93,7 @@ func TestNoWorkerOutlivesTheCommand(t *testing.T) {
 			if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != signal || output.Len() > 0 {
 				t.Errorf("ended with %v, and printed %q", command.ProcessState, &output)
 			}
-			eventually(t, "the worker is gone", func() bool { return !isLoaded(library) })
+			testkit.Eventually(t, "the worker is gone", func() bool { return !testkit.IsLoaded(library) })
 		})
 	}
 }

@@ -173,6 +173,9 @@ func (r *run) warnOfProblems(source layout.Source, faultsOnly bool) {
 func explainEmpty(rep *report.Report) {
 	const hint = "'clinfo doctor' tells why, and what to do"
 	origin := rep.Origin
+	if rep.PlatformCount.Failure != nil {
+		return // its problem says why
+	}
 	if len(rep.Platforms) > 0 {
 		warn("no platform has a device; " + hint)
 		return
@@ -191,7 +194,7 @@ func explainEmpty(rep *report.Report) {
 			return fmt.Sprintf("%s (%s)", d.Registration, strings.ReplaceAll(string(d.State), "-", " "))
 		}), 8)
 	}
-	warn(fmt.Sprintf("no OpenCL platform: %s looked for registered drivers (*.icd) in %s, and found %s; %s", how, strings.Join(origin.Searched, " and "), found, hint))
+	warn(fmt.Sprintf("no OpenCL platform: %s looked for registered drivers in %s, and found %s; %s", how, strings.Join(origin.Searched, " and "), found, hint))
 }
 
 func parseDeviceID(text string) (probe.DeviceID, error) {

@@ -58,7 +58,11 @@ func (c Caller) PlatformInfo(token uint32) ([]byte, *Error) {
 
 // DeviceInfo returns the raw answer to a device query.
 func (c Caller) DeviceInfo(device Handle, token uint32, room int) ([]byte, *Error) {
-	return c.info(getDeviceInfo, device, token, room)
+	data, err := c.info(getDeviceInfo, device, token, room)
+	if room != 0 && err != nil && err.Status == query.InvalidValue { // which also means that the room is wrong
+		return c.info(getDeviceInfo, device, token, 0)
+	}
+	return data, err
 }
 
 // list asks for a number of handles and then for the handles.

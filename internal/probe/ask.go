@@ -171,6 +171,9 @@ func stepFor(q *query.Query, known query.Facts) worker.Step {
 		query.KernelSource: worker.KernelInfo, query.ContextSource: worker.ImageFormats,
 	}
 	step := worker.Step{Op: ops[q.Source], Token: q.Token, Kind: q.Kind}
+	if slices.Contains([]query.Kind{query.KindNumber, query.KindBool, query.KindBits, query.KindEnum, query.KindVersion}, q.Kind) {
+		step.Room = 8 // applications never ask a number's size, and Wine 8 crashes if one does
+	}
 	switch q {
 	case query.GlobalFreeMemoryAMD:
 		step.Room = 2 * q.Width // its size query counts one value of two

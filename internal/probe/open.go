@@ -26,6 +26,13 @@ func (p *prober) open() {
 		p.openLoader()
 	}
 	p.Report.PlatformCount = report.Counted(len(p.platforms))
+	if len(p.workers) == 0 && p.unstartable != nil {
+		// Nothing was asked, so nothing is known of the loader or of any driver.
+		message := "cannot start a worker process, so no driver was asked: " + p.unstartable.Error()
+		p.Report.PlatformCount = report.Answer{Failure: &report.Failure{Kind: report.Skipped, Detail: "no worker process"}}
+		p.Report.Problems = []report.Problem{{Kind: report.ProblemCrash, Message: display.Escape(message)}}
+		p.drivers, p.Incidents, p.loaderFault = nil, nil, nil
+	}
 }
 
 // FindLoader opens the loader, but none of its drivers, and returns its file or why there is none.

@@ -94,7 +94,8 @@ type prober struct {
 	Options
 	plan Plan
 	Outcome
-	spawning sync.Mutex // guards workers
+	spawning    sync.Mutex // guards workers and unstartable
+	unstartable error
 
 	rules       icd.Loader
 	loader      *session // nil where drivers are called directly

@@ -63,12 +63,14 @@ func (p *prober) revive(s *session) *fault {
 		return &fault{Failure: report.Failure{Kind: report.Skipped, Detail: detail}}
 	}
 	w, err := startWorker(p.System.Env)
+	p.spawning.Lock()
+	if p.unstartable = err; err == nil {
+		s.worker, p.workers = w, append(p.workers, w)
+	}
+	p.spawning.Unlock()
 	if err != nil {
 		return skipped("no worker could be started: " + err.Error())
 	}
-	p.spawning.Lock()
-	s.worker, p.workers = w, append(p.workers, w)
-	p.spawning.Unlock()
 	var libraries []string
 	for _, step := range s.opening {
 		r := p.do(s, step)

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -103,7 +104,7 @@ func (t *task) addressed() worker.Step {
 }
 
 func (t *task) incident(r result) Incident {
-	incident := newIncident(t.on.Library, r)
+	incident := newIncident(cmp.Or(t.on.Library, t.on.session.name), r)
 	incident.Query = t.subject
 	if t.device != nil {
 		incident.Device = t.device.located().ID()

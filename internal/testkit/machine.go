@@ -51,6 +51,12 @@ func NewMachine(t testing.TB) *Machine {
 	return m
 }
 
+// For returns the same machine, for use in a subtest.
+func (m Machine) For(t testing.TB) *Machine {
+	m.t = t
+	return &m
+}
+
 // Register writes a registration, and returns its path.
 func (m *Machine) Register(name, contents string) string {
 	return WriteFile(m.t, filepath.Join(m.Vendors, name+".icd"), contents)
@@ -98,7 +104,7 @@ func (m *Machine) Compile(file, source string, flags ...string) string {
 
 // Command prepares a program to run on the machine.
 func (m *Machine) Command(program string, arguments ...string) *exec.Cmd {
-	limited, cancel := context.WithTimeout(m.t.Context(), 3*time.Minute)
+	limited, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	m.t.Cleanup(cancel)
 	command := exec.CommandContext(limited, program, arguments...)
 	command.Dir, command.Env, command.Stdin = m.Dir, m.Env, strings.NewReader(m.Input)
@@ -133,7 +139,7 @@ func (m *Machine) Capture(command *exec.Cmd) Result {
 func (r Result) Exits(status int) Result {
 	r.t.Helper()
 	if r.Status != status {
-		r.t.Fatalf("status %d, want %d\nstdout: %.3000s\nstderr: %.3000s", r.Status, status, r.Stdout, r.Stderr)
+		r.t.Fatalf("status %d, want %d\nstderr: %.3000s\nstdout: %.3000s", r.Status, status, r.Stderr, r.Stdout)
 	}
 	return r
 }

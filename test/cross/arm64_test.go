@@ -1,0 +1,53 @@
+//go:build cross
+
+// Package cross runs the builds for other systems, under Wine and qemu-user.
+package cross
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/clinfo/clinfo/internal/diff"
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func TestLinuxArm64(t *testing.T) {
+	m, qemu := testkit.NewMachine(t), testkit.Need(t, "qemu-aarch64")
+	compiled := testkit.FakeLibrary(t, "aarch64-linux-gnu-gcc", "libfake-arm64.so")
+	for name, driver := range map[string]fakecl.Driver{
+		"healthy": {Report: fakecl.Everything().Report(1)},
+		"faulty":  {Report: fakecl.Arm.Report(1), Faults: []fakecl.Fault{{Call: "clGetDeviceInfo", Query: query.MaxComputeUnits, Action: "segv"}}},
+	} {
+		library := filepath.Join(m.Dir, "lib"+name+".so")
+		testkit.Must(t, driver.Install(compiled, library))
+		m.Register(name, library)
+	}
+	m.Env = append(m.Env, "QEMU_LD_PREFIX=/usr/aarch64-linux-gnu")
+	// The program starts itself as its worker, which the kernel cannot do without binfmt_misc. But
+	// os.Executable drops " (deleted)" from a name, so the program finds this script in its own place.
+	program := testkit.ProgramFor(t, "linux", "arm64", "clinfo-arm64 (deleted)")
+	script := strings.TrimSuffix(program, " (deleted)")
+	testkit.Must(t, os.WriteFile(script, []byte("#!/bin/sh\nexec "+qemu+` "$0 (deleted)" "$@"`), 0o755))
+	result := m.Capture(m.Command(script, "--format=snapshot")).Exits(3)
+	testkit.Contains(t, result.Stderr, "libfaulty.so", "CL_DEVICE_MAX_COMPUTE_UNITS", "SIGSEGV")
+	wantWhole(t, result, fakecl.Everything())
+
+	testkit.Must(t, os.Remove(script))
+	alone := m.Capture(m.Command(qemu, program)).Exits(3)
+	testkit.Contains(t, alone.Stdout+alone.Stderr, "<not asked: no worker process>", "cannot start a worker process")
+	testkit.Lacks(t, alone.Stderr, "libfaulty.so")
+}
+
+func wantWhole(t *testing.T, result testkit.Result, as fakecl.Make) {
+	t.Helper()
+	pairs := diff.Compare(as.Report(1), result.Report()).Pairs
+	if len(pairs) != 1 || len(pairs[0].Changes)+len(pairs[0].OnlyA) > 0 {
+		t.Errorf("%s comes out as %+v", as.Device, pairs)
+	}
+}
