@@ -37,16 +37,16 @@ func (o output) width() int {
 	return terminalWidth(os.Stdout)
 }
 
-func (o output) write(print func(*bufio.Writer)) error {
+func (o output) write(fill func(*bufio.Writer)) error {
 	if o.isStandard() {
 		// A reader that has had enough is no failure, and the warnings are still due.
 		signal.Ignore(syscall.SIGPIPE)
-		if err := printTo(os.Stdout, print); err != nil && !isClosedPipe(err) {
+		if err := printTo(os.Stdout, fill); err != nil && !isClosedPipe(err) {
 			return fmt.Errorf("cannot write the output: %w", cause(err))
 		}
 		return nil
 	}
-	if err := replaceFile(o.path, print); err != nil {
+	if err := replaceFile(o.path, fill); err != nil {
 		return fmt.Errorf("cannot write %s: %w", o.path, cause(err))
 	}
 	return nil
@@ -65,14 +65,14 @@ func cause(err error) error {
 	return err
 }
 
-func printTo(file *os.File, print func(*bufio.Writer)) error {
+func printTo(file *os.File, fill func(*bufio.Writer)) error {
 	w := bufio.NewWriterSize(file, 64<<10)
-	print(w)
+	fill(w)
 	return w.Flush()
 }
 
 // replaceFile writes beside the file and renames, so that a reader sees all of the old or all of the new.
-func replaceFile(path string, print func(*bufio.Writer)) error {
+func replaceFile(path string, fill func(*bufio.Writer)) error {
 	existing, err := os.Stat(path)
 	if err == nil && !existing.Mode().IsRegular() {
 		// A device or a pipe must stay what it is.
@@ -80,7 +80,7 @@ func replaceFile(path string, print func(*bufio.Writer)) error {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(printTo(file, print), file.Close())
+		return cmp.Or(printTo(file, fill), file.Close())
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -95,7 +95,7 @@ func replaceFile(path string, print func(*bufio.Writer)) error {
 	if existing != nil {
 		_ = file.Chmod(existing.Mode().Perm()) // some file systems have no modes
 	}
-	if err := cmp.Or(printTo(file, print), file.Sync(), file.Close()); err != nil {
+	if err := cmp.Or(printTo(file, fill), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(temporary, path)

@@ -36,7 +36,7 @@ func under(key string, scope string) string {
 }
 
 func uuidKey(d report.Located) string {
-	if uuid, real := d.Device.UUID(); real {
+	if uuid, isReal := d.Device.UUID(); isReal {
 		return under(uuid, vendorOf(d))
 	}
 	return ""

@@ -109,10 +109,8 @@ func (c *clinic) chmod(path string, mode os.FileMode) { testkit.Must(c.t, os.Chm
 func (c *clinic) remove(path string)                  { testkit.Must(c.t, os.RemoveAll(c.root+path)) }
 
 // driver registers a fake under a real driver's file name.
-func (c *clinic) driver(file string, d fakecl.Driver) string {
-	library := c.Library(file, d)
-	c.Register(strings.ReplaceAll(file, "/", "-"), library+"\n")
-	return library
+func (c *clinic) driver(file string, d fakecl.Driver) {
+	c.Register(file, c.Library(file, d)+"\n")
 }
 
 func with(as fakecl.Make, faults ...fakecl.Fault) fakecl.Driver {

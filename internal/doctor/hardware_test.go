@@ -111,7 +111,7 @@ func TestHardware(t *testing.T) {
 			c.file("/proc/sys/kernel/osrelease", "5.15.167.4-microsoft-standard-WSL2\n")
 			c.file("/usr/lib/wsl/lib/libcuda.so.1", "")
 		}, "error wsl-no-nvidia", says("pocl-opencl-icd")},
-		{"no driver, no GPU", func(c *clinic) {}, "error no-driver", says("sudo apt install pocl-opencl-icd")},
+		{"no driver, no GPU", func(*clinic) {}, "error no-driver", says("sudo apt install pocl-opencl-icd")},
 		{"no driver on Fedora", func(c *clinic) {
 			c.gpu(firstAddress, host.AMD, 0x73bf, "amdgpu")
 			c.file("/etc/os-release", "ID=nobara\nID_LIKE=\"rhel fedora\"\n")

@@ -137,13 +137,12 @@ func TestFaultsAndClashes(t *testing.T) {
 			c.amd(with(fakecl.AMD, fakecl.Fault{Call: call, Action: action, Argument: argument}))
 		}
 	}
-	// built returns a driver that is linked with those flags.
-	built := func(c *clinic, file string, d fakecl.Driver, flags ...string) string {
+	// built registers a driver that is linked with those flags.
+	built := func(c *clinic, file string, d fakecl.Driver, flags ...string) {
 		path := testkit.WriteFile(c.t, filepath.Join(c.Dir, file), "")
 		testkit.Must(c.t, fakecl.Compile("gcc", path, append([]string{"-Wl,--no-as-needed"}, flags...)...))
 		testkit.Must(c.t, d.Install(path, path))
 		c.Register(strings.ReplaceAll(file, "/", "-"), path)
-		return path
 	}
 	// needingNewer gives a driver its own copy of a library, with a version that others lack.
 	needingNewer := func(c *clinic, name string) {

@@ -80,7 +80,7 @@ func (l Linker) Copies(name string) []string { return l.copies(name, Library{}) 
 func (l Linker) copies(name string, from Library) []string {
 	in := func(folders ...string) (paths []string) {
 		for _, folder := range folders {
-			paths = append(paths, filepath.Join(folder, name))
+			paths = append(paths, filepath.ToSlash(filepath.Join(folder, name)))
 		}
 		return paths
 	}

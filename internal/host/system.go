@@ -60,7 +60,10 @@ func (s System) Without(names ...string) System {
 
 // Path returns where one of the system's paths really is.
 func (s System) Path(path string) string {
-	if !filepath.IsAbs(path) {
+	switch {
+	case runtime.GOOS == "windows" && strings.HasPrefix(path, "/"):
+		return "" // Wine would answer with the files of its host
+	case !filepath.IsAbs(path):
 		return path
 	}
 	return s.Root + path

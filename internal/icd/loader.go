@@ -55,7 +55,9 @@ func Identify(system host.System, file string) Loader {
 	switch {
 	case strings.Contains(file, "OpenCL.framework"):
 		return Loader{Kind: Standalone}
-	case err != nil || runtime.GOOS == "windows":
+	case runtime.GOOS == "windows":
+		return Loader{Obeys: []string{FilenamesVariable}}
+	case err != nil:
 		return Loader{Folder: SystemFolder, Obeys: Variables}
 	}
 	loader := Loader{Folder: compiledFolder(contents)}

@@ -20,7 +20,7 @@ import (
 // MaxSize is the largest input, in bytes.
 const MaxSize = 64 << 20
 
-// Best, as the choice of a report, takes the first that says most.
+// Best is the choice of a report that takes the first that says most.
 const Best = 0
 
 // ErrTooLarge refuses an input past MaxSize.

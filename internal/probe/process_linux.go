@@ -3,7 +3,6 @@ package probe
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,9 +21,9 @@ func killTree(process *os.Process) {
 
 func descendants(pid int) []int {
 	var found []int
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // a glob would list each thread's folder too, which costs milliseconds
+	for _, thread := range threads {
+		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/children", pid, thread.Name()))
 		for field := range strings.FieldsSeq(string(children)) {
 			if child, err := strconv.Atoi(field); err == nil {
 				found = append(append(found, child), descendants(child)...)

@@ -62,7 +62,8 @@ func (p *prober) revive(s *session) *fault {
 	skipped := func(detail string) *fault {
 		return &fault{Failure: report.Failure{Kind: report.Skipped, Detail: detail}}
 	}
-	w, err := startWorker(p.System.Env)
+	// Go preempts with signals, which interrupt a driver's system calls and, under Wine, meet LLVM's handlers.
+	w, err := startWorker(p.System.With("GODEBUG", "asyncpreemptoff=1").Env)
 	p.spawning.Lock()
 	if p.unstartable = err; err == nil {
 		s.worker, p.workers = w, append(p.workers, w)

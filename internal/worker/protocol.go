@@ -7,7 +7,7 @@ import (
 	"github.com/clinfo/clinfo/internal/query"
 )
 
-// Argument, as a program's first, makes it a worker.
+// Argument makes a program a worker, when it is the first.
 const Argument = "--internal-worker"
 
 // Op is what a step does.
@@ -32,7 +32,7 @@ const (
 	ContextOfType            // DeviceType → Numbers, Texts for its devices
 )
 
-// NullPlatform, as a step's platform, stands for the NULL handle.
+// NullPlatform stands for the NULL handle as a step's platform.
 const NullPlatform = -1
 
 // Step is one piece of work, which may take several calls.

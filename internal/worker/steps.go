@@ -73,7 +73,7 @@ func (m *machine) runOnPlatform(s Step, c opencl.Caller) (reply Reply) {
 		if err != nil {
 			return Reply{Err: err}
 		}
-		defer c.Release(context) //nolint:errcheck // the answer is in; this only frees a GPU's memory
+		defer c.Release(context) // the answer is in; this only frees a GPU's memory
 		return m.describe(c)(c.ContextDevices(context))
 	}
 	devices, err := m.list(s, c)

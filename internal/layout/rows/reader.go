@@ -52,7 +52,7 @@ type pendingValue struct {
 // Start implements layout.Syntax.
 func (t *Table) Start(line layout.Line, idle bool) layout.Reader {
 	e, rest, placed := t.match(line.Text, nil)
-	if _, starts := t.IsSpecial(line.Text); !starts && !(placed && t.canStart(e, rest, idle)) {
+	if _, starts := t.IsSpecial(line.Text); !starts && (!placed || !t.canStart(e, rest, idle)) {
 		return nil
 	}
 	r := &Reader{Draft: layout.NewDraft(t.Name, line.Number), table: t}
