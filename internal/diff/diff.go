@@ -61,7 +61,7 @@ func Compare(a, b *report.Report) Result {
 		switch {
 		case p.partner[i] >= 0:
 			result.Pairs = append(result.Pairs, comparePair(d, p.b[p.partner[i]], p.by[i], queries))
-		case mayHide(b, d.Platform):
+		case mayHide(b, d.Platform) || isNameless(d):
 			result.UnseenInB = append(result.UnseenInB, d)
 		default:
 			result.Gone = append(result.Gone, d)
@@ -70,7 +70,7 @@ func Compare(a, b *report.Report) Result {
 	for j, d := range p.b {
 		switch {
 		case p.taken[j]:
-		case mayHide(a, d.Platform):
+		case mayHide(a, d.Platform) || isNameless(d):
 			result.UnseenInA = append(result.UnseenInA, d)
 		default:
 			result.Came = append(result.Came, d)
@@ -84,17 +84,26 @@ func platformName(p *report.Platform) string {
 	return display.Tidy(p.Answers[query.PlatformName].TextOrEmpty())
 }
 
-// mayHide reports whether the report is a selection, or a cut text that states
-// devices of that platform which it does not show.
+// mayHide reports whether the report is a selection, or a text that does not
+// vouch for showing all devices of that platform.
 func mayHide(r *report.Report, of *report.Platform) bool {
 	if r.Selected || r.Origin.Live() {
 		return r.Selected
 	}
-	return slices.ContainsFunc(r.Platforms, func(p *report.Platform) bool {
-		count, stated := p.DeviceCount.Number()
-		cut := stated && count > uint64(len(p.Devices)) || !p.DeviceCount.Present() && r.PlatformCount.Present()
-		return cut && platformName(p) == platformName(of)
+	isShort := func(stated report.Answer, shown int) bool {
+		count, _ := stated.Number()
+		return !stated.Present() || count > uint64(shown)
+	}
+	namesakes := slices.DeleteFunc(r.RealPlatforms(), func(p *report.Platform) bool {
+		return platformName(p) != platformName(of) && platformName(p) != ""
 	})
+	return len(namesakes) == 0 && isShort(r.PlatformCount, len(r.Platforms)) ||
+		slices.ContainsFunc(namesakes, func(p *report.Platform) bool { return isShort(p.DeviceCount, len(p.Devices)) })
+}
+
+// isNameless holds for a device whose start was cut off, which may be any of the other side's.
+func isNameless(d report.Located) bool {
+	return !d.Answer(query.DeviceName).Present() && !d.Answer(query.PlatformName).Present()
 }
 
 func emptyPlatformsOnlyIn(r, other *report.Report) []*report.Platform {

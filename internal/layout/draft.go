@@ -94,6 +94,9 @@ func (d *Draft) StartSection(name report.Answer) {
 	case name.Value == nil && len(waiting) == 1:
 		d.Section = waiting[0]
 	default:
+		if name.Value == nil && len(waiting) > 1 {
+			d.problem(fmt.Sprintf("the text does not say whose some devices are, so they stand apart, as platform %d", len(d.Report.Platforms)), "")
+		}
 		d.Section = d.AddPlatform()
 		d.Section.Null = false
 	}
@@ -145,6 +148,22 @@ func (d *Draft) Unreadable(line int, label, text, why string) report.Answer {
 		d.warnings++
 	}
 	return report.Answer{Failure: &report.Failure{Kind: report.Unreadable, Detail: strings.Clone(text)}}
+}
+
+// Latest is the value that was read last, by a layout that has one on each line.
+type Latest struct {
+	Line    int
+	Query   *query.Query
+	Text    string
+	Answers report.Answers
+}
+
+// Doubt marks the latest value as unreadable if the skipped line may be its rest, and forgets it.
+func (d *Draft) Doubt(latest *Latest, skipped Line) {
+	if skipped.MayContinue && latest.Answers != nil {
+		latest.Answers[latest.Query] = d.Unreadable(latest.Line, latest.Query.Name, latest.Text, ErrWrapped.Error())
+	}
+	*latest = Latest{}
 }
 
 // Unknown counts a row whose label no layout has.

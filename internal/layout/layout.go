@@ -33,6 +33,8 @@ type Line struct {
 	Text     string // without blanks at either end
 	Indented bool
 	Cut      bool // the text ends here, without a line end
+	// MayContinue marks what may be the rest of the line before, where a wrap could not be undone.
+	MayContinue bool
 }
 
 // Syntax recognises one layout in a text.

@@ -16,6 +16,9 @@ var ErrUnreadable = errors.New("")
 // ErrCut is the error of a value that the poster, or the end of the text, cut short.
 var ErrCut = errors.New("it seems to be cut short")
 
+// ErrWrapped is the error of a value whose line was broken in a way that cannot be undone.
+var ErrWrapped = errors.New("it seems to go on in the next line")
+
 // ParseDecimal reads digits and nothing else.
 func ParseDecimal(text string) (uint64, error) { return parseUint(text, 10) }
 
@@ -37,6 +40,8 @@ func ParseText(text string) (query.Value, error) {
 	case len(text) > query.MaxAnswerSize:
 		return nil, errors.New("it is past the limit of 16 MiB")
 	case strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…") || strings.HasSuffix(text, "...]") || strings.HasSuffix(text, "…]"):
+		return nil, ErrCut
+	case strings.HasPrefix(text, "cl_") && strings.HasSuffix(text, ">"): // a pager's mark
 		return nil, ErrCut
 	}
 	return query.Text(display.Unescape(text)), nil

@@ -26,8 +26,10 @@ type lineCleaner struct {
 	// Marks at a line's end, and entities, count as markup only after some was
 	// seen, since a device's name may end in anything.
 	inMarkdown, inHTML bool
+	escapesNames       bool
 	previous           string // the last line's text
 	depth              int    // and how often it was quoted
+	prefix             linePrefix
 }
 
 func (c *lineCleaner) clean(text string) iter.Seq[line] {
@@ -38,14 +40,40 @@ func (c *lineCleaner) clean(text string) iter.Seq[line] {
 			l.raw, text, l.cut = cutLine(text)
 			if l.raw != "" {
 				visible := removeInvisible(l.raw)
-				unquoted := c.unquote(visible)
-				l.body, l.margin = c.removeMarkup(unquoted), len(visible)-len(unquoted)
+				c.learn(visible, text)
+				unquoted := c.unquote(c.prefix.remove(visible))
+				l.body, l.margin = c.unescapeNames(c.removeMarkup(unquoted)), len(visible)-len(unquoted)
 			}
 			if !yield(l) {
 				return
 			}
 		}
 	}
+}
+
+// learn takes from a report's first line what was done to all its lines.
+func (c *lineCleaner) learn(text, rest string) {
+	c.inHTML = c.inHTML || strings.HasPrefix(text, "&nbsp;")
+	before, after, starts := cutAtStart(text)
+	if !starts {
+		return
+	}
+	next, _, _ := cutLine(rest[:min(len(rest), 4*longestPrefix)])
+	c.prefix = sharedPrefix(before, removeInvisible(next))
+	c.inHTML = c.inHTML || strings.Contains(after, "&nbsp;")
+}
+
+// unescapeNames undoes what editors of Markdown do to "cl_khr_icd" and "FULL_PROFILE".
+// Until such a name is seen, a backslash may be a driver's own.
+func (c *lineCleaner) unescapeNames(text string) string {
+	if !strings.Contains(text, `\_`) {
+		return text
+	}
+	c.escapesNames = c.escapesNames || strings.Contains(text, `cl\_`) || strings.Contains(text, `CL\_`) || strings.Contains(text, `\_PROFILE`)
+	if c.escapesNames {
+		return strings.ReplaceAll(text, `\_`, "_")
+	}
+	return text
 }
 
 // cutLine takes LF, CRLF, CR and the CRCRLF of a file converted twice for line ends.

@@ -106,6 +106,15 @@ func TestRows(t *testing.T) {
 		{"`Number of platforms  1`\n`Platform Name  P`\n`Number of devices  1`\n`Device Name  D`\n`Device Extensions  cl_x`\n", query.DeviceName, "D", ""},
 		{strings.Replace(human(""), "  Platform Vendor     V\n", "  Platform Vendor     V\n  Platform Extensions     cl_khr_icd cl_amd_object_\nmetadata\n", 1), query.PlatformExtensions, "cl_khr_icd, cl_amd_object_metadata", ""},
 		{humanHead + "  Device Extensions     cl_khr_icd cl_amd_object_metadata\nthanks\n", query.DeviceExtensions, "cl_khr_icd, cl_amd_object_metadata", ""},
+		{humanHead + "  Global memory size     1709598\n", query.GlobalMemSize, "<unreadable>", "cut short"},
+		{humanHead + "  Device Profile\n", query.DeviceProfile, "<unreadable>", "cut short"},
+		{humanHead + "  Device Extensions     cl_khr_icd cl_khr_fp>\n", query.DeviceExtensions, "<unreadable>", "cut short"},
+		{classicHead + "  Name:\t\t D\n  Global memory size:\t\t 1024\n", query.GlobalMemSize, display.Unknown, "Global memory size is out of place"},
+		{human("    SPIR-V extensions     SPV_KHR_a\n         SPV_KHR_b"), query.SPIRVExtensions, "SPV_KHR_a, SPV_KHR_b", ""},
+		{human("    SPIR-V capabilities     Addresses (4)\n         DotProduct / DotProductKHR (6019)"), query.SPIRVCapabilities, "4, 6019", ""},
+		{blanks.ReplaceAllString(human("Warp drive Yes"), " "), query.DeviceName, "D", "skipped 1 row with an unknown label"},
+		{"Platform #0: Clover\n `-- Device #0: RX 580 (POLARIS10,\nLLVM 12.0.1)\n", query.DeviceName, "<unreadable>", "seems to go on in the next line"},
+		{"CL_PLATFORM_NAME  A\nCL_PLATFORM_NAME  B\n[B/0]  CL_DEVICE_NAME  D\n", query.PlatformName, display.Unknown, "does not say whose"},
 		{"Number of platforms is what I wonder about.\n\n" + human(""), query.DeviceName, "D", ""},
 		{human("") + "\nNULL platform behavior\n  clCreateContextFromType(NULL, CL_DEVICE_TYPE_GPU)  Success (1)\n    Platform Name  P\n    Device Name  E\n", query.DeviceName, "D", ""},
 	} {
@@ -179,6 +188,8 @@ func FuzzRead(f *testing.F) {
 	f.Add(classicHead + classicTail)
 	f.Add(humanHead + "  Max work item sizes  1x2x3\n  Device OpenCL C features  a 0x400000 (1.0.0)\n" + humanTail)
 	f.Add("#PLATFORMS  1\n[A/*] #DEVICES  1\n[A/0] CL_DEVICE_NAME  D\n")
+	f.Add(mailed(72)(replacing("\n", "\n> ")(write("human", fakecl.AMD.Report(1)))))
+	f.Add(prefixed("[%d] ")(mailed(72)(write("raw", fakecl.Arm.Report(1)))))
 	f.Fuzz(func(t *testing.T, text string) {
 		result, err := read(text)
 		if err != nil {

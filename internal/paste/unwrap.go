@@ -1,159 +1,11 @@
 package paste
 
 import (
-	"slices"
+	"cmp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/clinfo/clinfo/internal/layout"
 )
-
-// The widths that a terminal or a mail program may have.
-const narrowest, widest = 40, 400
-
-// usualWidths are evidence by themselves: one row of just that width, followed by no row, was wrapped.
-var usualWidths = []int{80, 100, 120, 132}
-
-// A measure is one way to count a line's width. Which was used is not known.
-type measure int
-
-const (
-	inColumns measure = iota // tabs go to the next stop
-	inCharacters
-	withMargin // the line was quoted first and wrapped later
-	measures
-)
-
-// wrap says how the lines of a stretch of text were broken. Its width is 0 where they were not.
-type wrap struct {
-	width   int
-	measure measure
-	midWord bool   // as a terminal does; a mail program breaks at blanks
-	indent  string // put before every line after wrapping
-}
-
-func (w wrap) body(l line) string { return strings.TrimPrefix(l.body, w.indent) }
-
-func (w wrap) widthOf(l line, m measure) int {
-	body := w.body(l)
-	switch m {
-	case inCharacters:
-		return utf8.RuneCountInString(body)
-	case withMargin:
-		return utf8.RuneCountInString(l.body) + l.margin
-	}
-	columns := 0
-	for _, r := range body {
-		if columns++; r == '\t' {
-			columns = (columns + 7) &^ 7
-		}
-	}
-	return columns
-}
-
-// survey gathers the signs of wrapping. In wrapped text no row is wider than
-// the width, and rows of that width are followed by lines that are no rows.
-type survey struct {
-	wrap
-	widths, full [measures]int // the widest row, and how many of that width go on
-	lastFull     [measures]string
-	continued    int  // rows that are followed by something else
-	listGoesOn   bool // one of them by more extension names
-	nameBroken   bool // in the middle of a name
-	// The width of a list that one bare word followed. It may be a name's end or
-	// a remark, so it counts only once more rows have come.
-	beforeWord, beforeWordAndRow int
-}
-
-func surveyWrap(lines lineCleaner, segment string, isRow func(string) bool) wrap {
-	var s survey
-	var previous line // the last line, if it was a row or more of an extension list
-	sawRow := false
-	for l := range lines.clean(segment) {
-		text := l.trimmed()
-		row := isRow(text)
-		if row && !sawRow && strings.HasPrefix(text, "Number of") {
-			s.indent = l.body[:len(l.body)-len(strings.TrimLeft(l.body, " \t"))]
-		}
-		if row {
-			sawRow, s.beforeWordAndRow = true, s.beforeWord
-		}
-		counts := row
-		if !row && previous.body != "" && text != "" && !layout.IsElision(text) {
-			counts = s.noteBreak(previous, l)
-		}
-		if previous = (line{}); counts {
-			if len(l.body) > 4*widest {
-				return wrap{}
-			}
-			previous = l
-			for m := range measures {
-				if width := s.widthOf(l, m); width > s.widths[m] {
-					s.widths[m], s.full[m] = width, 0
-				}
-			}
-			if s.widths[inCharacters] > widest {
-				return wrap{}
-			}
-		}
-	}
-	return s.verdict()
-}
-
-// noteBreak reports whether next goes on with a list of extensions.
-func (s *survey) noteBreak(row, next line) bool {
-	s.continued++
-	for m := range measures {
-		if s.widthOf(row, m) == s.widths[m] && row.body != s.lastFull[m] {
-			s.full[m], s.lastFull[m] = s.full[m]+1, row.body
-		}
-	}
-	rest := s.body(next)
-	if len(rest) > 4*widest || !strings.Contains(row.body, " cl_") && !strings.HasPrefix(strings.TrimSpace(rest), "cl_") {
-		return false
-	}
-	if !isExtensionList(rest) {
-		if isName(strings.TrimRight(rest, " ")) {
-			s.beforeWord = s.widthOf(row, inColumns)
-		}
-		return false
-	}
-	s.listGoesOn = true
-	s.nameBroken = s.nameBroken || !strings.HasSuffix(row.body, " ") && rest[0] != ' ' && !strings.HasPrefix(rest, "cl_") && !strings.HasPrefix(rest, "cles_")
-	return true
-}
-
-func isName(word string) bool {
-	return !strings.ContainsFunc(word, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	})
-}
-
-// isExtensionList allows for a piece of a name at either end.
-func isExtensionList(text string) bool {
-	words := strings.Fields(text)
-	for i, word := range words {
-		if !isName(word) || i > 0 && !strings.HasPrefix(word, "cl") && word != "c" {
-			return false
-		}
-	}
-	return len(words) > 1 || len(words) == 1 && strings.HasPrefix(words[0], "cl_")
-}
-
-func (s *survey) verdict() wrap {
-	for m := range measures {
-		if s.full[m] > s.full[s.measure] {
-			s.measure = m
-		}
-	}
-	width, full := s.widths[s.measure], s.full[s.measure]
-	oneIsEnough := slices.Contains(usualWidths, width) || s.beforeWordAndRow == s.widths[inColumns]
-	if width < narrowest || !s.listGoesOn && full < 2 && (full == 0 || !oneIsEnough) {
-		return wrap{}
-	}
-	s.width, s.midWord = width, s.nameBroken || !s.listGoesOn || full >= 2 && 2*full > s.continued
-	return s.wrap
-}
 
 // unwrapper joins the pieces of wrapped lines.
 type unwrapper struct {
@@ -164,6 +16,7 @@ type unwrapper struct {
 	first     line
 	joined    strings.Builder // empty while first is all there is
 	lastWidth int
+	doubtful  bool // first may be the rest of the line before it
 }
 
 func (u *unwrapper) push(l line) {
@@ -176,36 +29,64 @@ func (u *unwrapper) push(l line) {
 		u.joined.WriteString(u.body(l))
 		u.first.cut = l.cut
 	} else {
+		doubtful := u.mayContinue(text)
 		u.flush()
-		u.first = l
+		u.first, u.doubtful = l, doubtful
 	}
 	if u.width > 0 && len(l.body) <= 4*widest {
 		u.lastWidth = u.widthOf(l, u.measure)
 	}
 }
 
+// mayContinue reports whether a line that could not be joined shows signs of belonging to the last.
+func (u *unwrapper) mayContinue(text string) bool {
+	last := u.first.body
+	if text == "" || len(text) > widest || strings.TrimSpace(last) == "" || layout.IsElision(text) {
+		return false
+	}
+	closesBracket := strings.Count(text, ")") > strings.Count(text, "(") && strings.Count(last, "(") > strings.Count(last, ")")
+	return closesBracket || u.width > 0 && (!u.padded || !u.midWord || u.unsure)
+}
+
 // glue returns what stood between the last line and this one, if they were one.
 func (u *unwrapper) glue(l line, text string) (string, bool) {
 	// Blanks at a line's end are often trimmed.
 	const trimmedBlanks = 3
-	if u.width == 0 || u.lastWidth == 0 || u.lastWidth > u.width {
-		return "", false
-	}
 	room := u.width - u.lastWidth
-	if u.midWord && room == 0 && text == "" && l.body != "" {
-		return "", true // a piece that is all padding
-	}
-	word, _, _ := strings.Cut(text, " ")
-	if text == "" || u.midWord && room > trimmedBlanks || !u.midWord && len(word) < room || u.isRow(text) || layout.IsElision(text) {
+	switch {
+	case u.width == 0 || u.unsure || u.lastWidth == 0:
 		return "", false
-	}
-	if u.midWord {
+	case u.midWord && room == 0 && text == "" && l.body != "":
+		return "", true // a piece that is all padding
+	case text == "" || u.midWord && (room < 0 || room > trimmedBlanks) || u.isRow(text) || layout.IsElision(text):
+		return "", false
+	case u.midWord:
 		return strings.Repeat(" ", room), true
 	}
-	if last := u.joined.String(); strings.HasSuffix(last, " ") || last == "" && strings.HasSuffix(u.first.body, " ") {
-		return "", true
+	return u.glueAtBlank(text, room)
+}
+
+// glueAtBlank joins where the line's first word had no room in the last.
+func (u *unwrapper) glueAtBlank(text string, room int) (string, bool) {
+	word, _, _ := strings.Cut(text, " ")
+	last := cmp.Or(u.joined.String(), u.first.body)
+	row := strings.TrimSpace(last)
+	// A break also takes the padding: after a raw row's tag, after a label, and before a note.
+	switch {
+	case row == "" || room < 0 && u.joined.Len() == 0:
+		return "", false
+	case row[0] == '[' && row[len(row)-1] == ']' && strings.HasPrefix(text, "CL_"):
+		return " ", true
+	case u.padded && len(row) < longestLabel && !hasPadding(row) && u.isRow(row):
+		return "  ", true
 	}
-	return " ", true
+	// Blanks that were collapsed after wrapping leave a line too short to tell by.
+	listGoesOn := !u.padded && strings.Contains(u.first.body, " cl_") && isExtensionList(text)
+	goesOn := len(word) >= room || word[0] == '(' || listGoesOn
+	if strings.HasSuffix(last, " ") {
+		return "", goesOn
+	}
+	return " ", goesOn
 }
 
 func (u *unwrapper) flush() {
@@ -214,7 +95,7 @@ func (u *unwrapper) flush() {
 		u.joined.Reset()
 	}
 	if text := u.first.trimmed(); text != "" {
-		u.emit(layout.Line{Number: u.first.number, Text: text, Indented: u.first.body[0] <= ' ', Cut: u.first.cut})
+		u.emit(layout.Line{Number: u.first.number, Text: text, Indented: u.first.body[0] <= ' ', Cut: u.first.cut, MayContinue: u.doubtful})
 	}
-	u.first, u.lastWidth = line{}, 0
+	u.first, u.lastWidth, u.doubtful = line{}, 0, false
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/clinfo/clinfo/internal/layout/compat"
 	"github.com/clinfo/clinfo/internal/layout/rows"
 	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
 )
 
 const (
@@ -60,6 +61,9 @@ func readNamedVersions(text string) (query.NamedVersions, error) {
 			return nil, layout.ErrUnreadable
 		}
 		if name, version, found := cutVersion(strings.ReplaceAll(text[start:end], "\n", " ")); found {
+			if strings.Contains(name, "_") && strings.Contains(name, " ") {
+				return nil, layout.ErrWrapped
+			}
 			list, start = append(list, query.NamedVersion{Name: display.Unescape(name), Version: version}), end
 		}
 	}
@@ -124,4 +128,31 @@ func (b builder) interops() rows.Cell {
 		list, err := layout.ParseEach(strings.NewReplacer(",", " ,", " (", "(").Replace(text), " ", layout.ByName(names))
 		return compat.WithLastZero(list), err
 	})
+}
+
+// Later releases of the original give each name a line.
+func spirvExtensions() rows.Cell {
+	cell := asInRaw(query.SPIRVExtensions)
+	cell.Continues = func(text string) bool { return strings.HasPrefix(text, "SPV_") }
+	return cell
+}
+
+// Later releases of the original give each a line, as "Addresses (4)".
+func (b builder) spirvCapabilities() rows.Cell {
+	cell := b.cell(query.SPIRVCapabilities)
+	cell.Continues = func(text string) bool {
+		_, _, numbered := cutCount(text)
+		return numbered && !table().IsRow(text)
+	}
+	read := cell.Read
+	cell.Read = func(text string, a report.Answers) error {
+		lines := strings.Split(text, "\n")
+		for i, line := range lines {
+			if _, number, numbered := cutCount(line); numbered {
+				lines[i] = display.Decimal(number)
+			}
+		}
+		return read(strings.Join(lines, ","), a)
+	}
+	return cell
 }

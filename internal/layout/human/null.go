@@ -139,7 +139,7 @@ func isSpecial(text string) (special, starts bool) {
 // readTail reads what follows the devices. The names in it are no new devices.
 func readTail(r *rows.Reader) func(layout.Line) bool {
 	var context *report.NullCall // whose platform and devices may follow
-	named := false
+	named, sawDevice := false, false
 	return func(line layout.Line) bool {
 		if row, value, found := matchNullRow(line.Text); found {
 			r.Close()
@@ -162,6 +162,12 @@ func readTail(r *rows.Reader) func(layout.Line) bool {
 			return true
 		}
 		context = nil
+		// Where grep has dropped the heading, only their place in the line tells these names from new ones.
+		if sawDevice && (standsAt(line.Text, deviceName, 1) || standsAt(line.Text, platformName, 1)) {
+			r.Close()
+			return true
+		}
+		sawDevice = sawDevice || standsAt(line.Text, deviceName, 0)
 		if _, level, found := strings.Cut(line.Text[:min(len(line.Text), 80)], "library only supports "); found {
 			r.Report.LoaderLevel = query.ParseVersion(strings.TrimSuffix(level, ","))
 			return true
@@ -172,4 +178,10 @@ func readTail(r *rows.Reader) func(layout.Line) bool {
 		}
 		return false
 	}
+}
+
+// standsAt reports whether a row has the padding of a label at that indent, which outlasts the indentation itself.
+func standsAt(text, label string, indent int) bool {
+	rest, found := strings.CutPrefix(text, label)
+	return found && len(label)+len(rest)-len(strings.TrimLeft(rest, " ")) == labelWidth-2*indent
 }

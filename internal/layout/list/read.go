@@ -77,6 +77,7 @@ type reader struct {
 	whole    bool // no platform's number was skipped
 	more     bool // the last branch promised another
 	lastLine int
+	latest   layout.Latest
 	strayed  bool
 }
 
@@ -108,6 +109,7 @@ func (r *reader) Take(line layout.Line) bool {
 }
 
 func (r *reader) setName(answers report.Answers, q *query.Query, text string, line layout.Line) {
+	r.latest = layout.Latest{Line: line.Number, Query: q, Text: text, Answers: answers}
 	if failure, _ := compat.ParseFailure(text); failure != nil {
 		answers[q] = report.Answer{Failure: failure}
 	} else if name, err := layout.ParseText(text); err != nil {
@@ -136,7 +138,10 @@ func (r *reader) endPlatform() {
 	r.Device, r.more = nil, false
 }
 
-func (r *reader) Skip(layout.Line) { r.strayed = true }
+func (r *reader) Skip(line layout.Line) {
+	r.Doubt(&r.latest, line)
+	r.strayed = true
+}
 
 func (r *reader) Ended() bool { return !r.more }
 

@@ -66,6 +66,7 @@ type reader struct {
 	platform *report.Platform // the one being listed
 	suffix   string           // of the section
 	seen     map[string]bool  // the names that the platform or device has had
+	latest   layout.Latest
 	started  bool
 	closed   bool
 }
@@ -75,7 +76,7 @@ func (r *reader) Take(line layout.Line) bool {
 	if !isRow || row.name == platformCount && r.started {
 		return false
 	}
-	r.started = true
+	r.started, r.latest = true, layout.Latest{}
 	if row.name[0] == '#' {
 		return r.takeCount(row)
 	}
@@ -100,9 +101,11 @@ func (r *reader) Take(line layout.Line) bool {
 	}
 	if answers == nil {
 		r.startSection(row, answer)
+		answers = r.Section.Answers
 	} else {
 		answers[q] = answer
 	}
+	r.latest = layout.Latest{Line: line.Number, Query: q, Text: row.value, Answers: answers}
 	return true
 }
 
@@ -177,6 +180,7 @@ func (r *reader) takeCount(row row) bool {
 }
 
 func (r *reader) Skip(line layout.Line) {
+	r.Doubt(&r.latest, line)
 	if layout.IsElision(line.Text) && !r.Ended() {
 		r.Warn(line.Number, "rows were left out here")
 	}

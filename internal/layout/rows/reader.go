@@ -30,6 +30,9 @@ type Reader struct {
 	value    *pendingValue
 	last     *pendingValue // the latest row, until something of the report follows it
 	lastLine int
+	gaps     int
+	firstGap *gap
+	nameRank int // the place of the device's name among its rows, once it has been read
 
 	collapsed bool // labels and values are parted by single blanks
 	midDevice bool // the text started there
@@ -37,6 +40,7 @@ type Reader struct {
 	astray    bool // rows cannot be placed until the next device starts
 	closed    bool // no more platforms or devices follow
 	adjacent  bool // the last line that was not blank belonged to the report
+	skipped   bool // a line has been skipped since the last that did
 	rows      int
 }
 
@@ -95,7 +99,7 @@ func (r *Reader) Take(line layout.Line) bool {
 		}
 	}
 	if taken {
-		r.adjacent, r.lastLine = true, line.Number
+		r.adjacent, r.skipped, r.lastLine = true, false, line.Number
 	}
 	return taken
 }
@@ -205,7 +209,11 @@ func (r *Reader) listPlatform() {
 
 // placeName settles a name that no row of its own has followed.
 func (r *Reader) placeName() {
-	if r.Section == nil && r.Report.PlatformCount.Present() && !r.HasAllPlatforms() {
+	// Where no count was pasted, the list of platforms ends when a name comes again.
+	comesAgain := !r.Report.PlatformCount.Present() && slices.ContainsFunc(r.Report.Platforms, func(p *report.Platform) bool {
+		return p.Answers[query.PlatformName].Value == r.name[query.PlatformName].Value
+	})
+	if r.Section == nil && !r.HasAllPlatforms() && !comesAgain {
 		r.listPlatform()
 	} else {
 		r.HeadSection()
@@ -239,13 +247,15 @@ func (r *Reader) deviceAnswers(e *entry, line layout.Line, text string) report.A
 		r.seen = map[int]bool{}
 	case r.astray:
 		return nil
-	case r.seen[e.serial] || r.complete && !r.adjacent:
+	case r.seen[e.serial] || e.serial < r.nameRank || r.complete && !r.adjacent:
 		if r.astray = true; !r.complete && !r.midDevice {
-			r.Warn(line.Number, fmt.Sprintf("%s comes a second time, so the rows from here on are skipped: their device is unclear", strings.TrimRight(e.label, " :")))
+			r.Warn(line.Number, fmt.Sprintf("%s is out of place, so the rows from here on are skipped: their device is unclear", strings.TrimRight(e.label, " :")))
 		}
 		return nil
 	}
-	r.seen[e.serial] = true
+	if r.seen[e.serial] = true; slices.Contains(e.row.Queries, query.DeviceName) {
+		r.nameRank = e.serial
+	}
 	r.complete = r.complete || slices.Contains(e.row.Queries, query.DeviceExtensions)
 	return r.Device.Answers
 }
@@ -262,7 +272,7 @@ func (r *Reader) endDevice() {
 			r.Warn(r.lastLine, fmt.Sprintf("cut short: device %d:%d ends here, before its last rows", r.Section.Number, r.Device.Number))
 		}
 	}
-	r.Device, r.heading, r.complete, r.astray = nil, nil, false, false
+	r.Device, r.heading, r.nameRank, r.complete, r.astray = nil, nil, 0, false, false
 }
 
 // Close ends the platforms and devices.
@@ -312,53 +322,17 @@ func (r *Reader) fail(v *pendingValue, why error) {
 	}
 }
 
-// Skip implements layout.Reader.
-func (r *Reader) Skip(line layout.Line) {
-	switch {
-	case layout.IsElision(line.Text):
-		r.heading = nil
-		if r.Device != nil && !r.complete {
-			r.Warn(line.Number, fmt.Sprintf("rows of device %d:%d were left out here", r.Section.Number, r.Device.Number))
-		}
-	case r.adjacent && r.table.IsUnknownRow(line) && (!r.complete || line.Number == r.lastLine+1):
-		r.Unknown(line.Number, line.Text)
-		r.lastLine = line.Number
-		return
-	}
-	r.adjacent = r.adjacent && line.Number == r.lastLine+1 && !r.complete
-}
-
 // Ended implements layout.Reader.
 func (r *Reader) Ended() bool {
 	return r.closed || r.midDevice && r.rows < convincingRows && !r.adjacent ||
 		r.name == nil && !r.ExpectsSection() && !r.ExpectsDevice() && (r.Device == nil || r.complete)
 }
 
-// endsInList reports whether the text ends in a list of a line for each item,
-// which has probably lost some.
-func (r *Reader) endsInList() bool {
-	if r.last.row.Continues == nil {
-		return false
-	}
-	switch list := r.last.answers[r.last.row.Queries[0]].Value.(type) {
-	case query.ImageFormats, query.QueueFamilies:
-		return true
-	case query.NamedVersions:
-		if !r.complete {
-			return len(list) > 0
-		}
-		// It is a device's last row, and names the extensions again.
-		names := strings.Fields(r.last.answers[query.DeviceExtensions].TextOrEmpty())
-		return len(list) < len(names) && slices.EqualFunc(list, names[:len(list)], func(item query.NamedVersion, name string) bool { return item.Name == name })
-	}
-	return false
-}
-
 // Finish implements layout.Reader.
 func (r *Reader) Finish() (layout.Found, error) {
-	if r.flush(); r.last != nil && r.endsInList() {
-		r.fail(r.last, layout.ErrCut)
-	}
+	r.flush()
+	r.doubtLast()
+	r.closeGap()
 	r.Close()
 	empty := len(r.Report.Platforms) == 0
 	count, _ := r.Report.PlatformCount.Number()
