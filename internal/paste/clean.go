@@ -103,9 +103,10 @@ func removeInvisible(text string) string {
 		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		blank := unicode.Is(unicode.Zs, r)
+		joins := (r == '\u200c' || r == '\u200d') && i > kept && text[i-1] >= utf8.RuneSelf // part of a word or an emoji
 		if r == '\x1b' {
 			size = escapeLength(text[i:])
-		} else if !blank && !unicode.Is(unicode.Cf, r) && r != '\f' && r != '\a' && r != '\x1a' {
+		} else if joins || !blank && !unicode.Is(unicode.Cf, r) && r != '\f' && r != '\a' && r != '\x1a' {
 			i += size
 			continue
 		}
