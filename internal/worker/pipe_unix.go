@@ -12,7 +12,8 @@ import (
 // inheritedPipe moves a descriptor far from the ones that a careless driver
 // writes to, and hides it from the programs that drivers start.
 func inheritedPipe(argument string) *os.File {
-	const outOfTheWay = 100
+	// From 64 on, Linux must grow the table of descriptors, which stalls a process with threads for over 10 ms.
+	const outOfTheWay = 60
 	inherited, _ := strconv.Atoi(argument)
 	moved, err := unix.FcntlInt(uintptr(inherited), unix.F_DUPFD_CLOEXEC, outOfTheWay)
 	if err != nil {
