@@ -151,6 +151,19 @@ func TestFailedBuildShowsItsLog(t *testing.T) {
 	wantLost(t, result.Report(), fakecl.NVIDIA, query.KernelWorkGroupMultiple)
 }
 
+func TestLeanKernelIsOnlyPoCLsAndNeverCostsTheAnswer(t *testing.T) {
+	m, refuses := testkit.NewMachine(t), fakecl.Fault{Call: "options", Action: "error", Argument: "-11"}
+	pocl, other := m.Fake("pocl", dressed(fakecl.Arm, 1, refuses)), m.Fake("other", dressed(fakecl.NVIDIA, 1, refuses))
+	result := m.Run("--format=snapshot").Exits(0)
+	testkit.Contains(t, fakecl.Calls(pocl), "options", "clBuildProgram")
+	testkit.Lacks(t, fakecl.Calls(other), "options")
+	for _, d := range result.Report().Devices() {
+		if answer := d.Answer(query.KernelWorkGroupMultiple); answer.Value == nil || result.Stderr != "" {
+			t.Errorf("device %s: %v\n%s", d.ID(), answer, result.Stderr)
+		}
+	}
+}
+
 func TestBrokenRegistrationsAreNamed(t *testing.T) {
 	for name, c := range map[string]struct {
 		contents func(m *testkit.Machine) string

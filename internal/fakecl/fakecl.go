@@ -51,7 +51,7 @@ type Driver struct {
 
 // Fault is something that the driver does on a call. driver/faults.c has the actions.
 type Fault struct {
-	Call     string       // a function's name, "load" or "exit"
+	Call     string       // a function's name, "load", "exit", or "options" for a build that has some
 	Query    *query.Query // nil for any
 	Devices  []int        // nil for any
 	Action   string

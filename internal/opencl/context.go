@@ -59,12 +59,12 @@ func (c Caller) ImageFormats(context Handle, imageType uint32, access uint64) ([
 
 // Build compiles source for one device and returns the named kernel. After a
 // failed build it returns the program instead, whose log can then be asked for.
-func (c Caller) Build(context, device Handle, source, name string) (kernel, program Handle, err *Error) {
+func (c Caller) Build(context, device Handle, source, options, name string) (kernel, program Handle, err *Error) {
 	text := cString(source)
 	if program, err = c.create(createProgramWithSource, context, uintptr(context), 1, uintptr(unsafe.Pointer(&text)), 0); err != nil {
 		return 0, 0, err
 	}
-	if err = c.do(buildProgram, program, uintptr(program), 1, uintptr(unsafe.Pointer(&device)), 0, 0, 0); err != nil {
+	if err = c.do(buildProgram, program, uintptr(program), 1, uintptr(unsafe.Pointer(&device)), uintptr(unsafe.Pointer(cString(options))), 0, 0); err != nil {
 		return 0, program, err
 	}
 	kernel, err = c.create(createKernel, program, uintptr(program), uintptr(unsafe.Pointer(cString(name))))

@@ -2,7 +2,9 @@ package probe
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
@@ -145,6 +147,8 @@ func (p *prober) tasks(on *platform, d *device, queries []*query.Query, sources 
 			continue
 		}
 		t, provided := &task{step: stepFor(q, known), on: on, device: d, subject: q.Name}, q.Provided(known)
+		// PoCL spends most of a build on its headers, even with a warm cache, and its answer does not depend on the kernel.
+		t.step.Lean = q.Source == query.KernelSource && strings.HasPrefix(filepath.Base(on.Library), "libpocl.")
 		t.done = func(reply *worker.Reply, failure *report.Failure) bool {
 			return p.record(t, q, answers, provided, reply, failure)
 		}

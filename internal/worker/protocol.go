@@ -24,7 +24,7 @@ const (
 	PlatformInfo             // Token → Data
 	ListDevices              // Offline → Count
 	DeviceInfo               // Token, Kind, Room → Data, Numbers
-	KernelInfo               // Token → Data, Log
+	KernelInfo               // Token, Lean → Data, Log
 	ImageFormats             // → Lists, in the order of FormatRequests
 	RunKernel                // → Log
 	DescribeNull             // → Numbers, Texts for the NULL platform's devices
@@ -50,6 +50,7 @@ type Step struct {
 	Kind       query.Kind
 	Room       int
 	DeviceType uint64
+	Lean       bool // try the kernel that is quickest to build
 }
 
 // Batch is one message to the worker. The steps of a lane run in order; lanes

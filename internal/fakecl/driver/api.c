@@ -134,7 +134,8 @@ static object *clCreateProgramWithSource(object *context, uint32_t n, const char
 }
 
 static int clBuildProgram(object *program, uint32_t n, object **list, const char *options, void *notify, void *data) {
-	return enter(__func__, ANY, program->owner->index);
+	int status = options && *options ? enter("options", ANY, program->owner->index) : 0;
+	return status ? status : enter(__func__, ANY, program->owner->index);
 }
 
 static int clGetProgramBuildInfo(object *program, object *d, uint32_t token, size_t room, void *out, size_t *size) {
