@@ -220,6 +220,66 @@ func TestCrashOfABackgroundThreadCostsOthersNothing(t *testing.T) {
 	wantLost(t, result.Report(), fakecl.Intel)
 }
 
+func TestDriverThatStaysBrokenCostsOthersNothing(t *testing.T) {
+	for _, action := range []string{"hang-if-marked", "error-if-marked"} {
+		for _, layout := range []string{"snapshot", "human"} {
+			t.Run(action+"/"+layout, func(t *testing.T) {
+				t.Parallel()
+				wedged := filepath.Join(t.TempDir(), "wedged")
+				m, library := besideHealthy(t, dressed(fakecl.NVIDIA, 2,
+					fakecl.Fault{Call: "clGetPlatformInfo", Query: query.PlatformProfile, Action: "mark", Argument: wedged},
+					fakecl.Fault{Call: "clGetPlatformInfo", Query: query.PlatformProfile, Action: "hang"},
+					fakecl.Fault{Call: "clIcdGetPlatformIDsKHR", Action: action, Argument: wedged}))
+				result := m.Run("--format", layout, shortTimeout).Exits(3)
+				testkit.Contains(t, result.Stderr, library, "does not start again")
+				testkit.Lacks(t, result.Stderr, "libOpenCL")
+				if layout == "snapshot" {
+					wantLost(t, result.Report(), fakecl.Intel)
+				}
+			})
+		}
+	}
+}
+
+func TestCrashThatDoesNotRecurIsStillReported(t *testing.T) {
+	for _, fault := range []fakecl.Fault{{Call: "clGetDeviceInfo", Query: query.MaxClockFrequency}, {Call: "clBuildProgram"}} {
+		fault.Action, fault.Argument = "segv-once", filepath.Join(t.TempDir(), "crashed")
+		m, library := besideHealthy(t, dressed(fakecl.NVIDIA, 2, fault))
+		result := m.Run("--format=snapshot").Exits(3)
+		wantOneLine(t, result.Stderr, library, "SIGSEGV", "did not recur")
+		wantLost(t, result.Report(), fakecl.NVIDIA)
+		wantLost(t, result.Report(), fakecl.Intel)
+	}
+}
+
+func TestChildOfACrashedWorkerIsEnded(t *testing.T) {
+	m, library := besideHealthy(t, dressed(fakecl.NVIDIA, 1,
+		fakecl.Fault{Call: "load", Action: "fork", Argument: "60000"}, fakecl.Fault{Call: "clBuildProgram", Action: "segv"}))
+	m.Run().Exits(3)
+	testkit.Eventually(t, "no process holds the driver", func() bool { return !testkit.IsLoaded(library) })
+}
+
+func TestBypassingTheLoaderPassesNoMoreChecks(t *testing.T) {
+	refused := dressed(fakecl.AMD, 1, fakecl.Fault{Call: "clGetPlatformInfo", Query: query.PlatformICDSuffixKHR, Action: "error", Argument: "-30"})
+	m := testkit.NewMachine(t)
+	m.Fake("refused", refused)
+	m.Run("check", "gpu").Exits(1)
+	m.Fake("faulty", dressed(fakecl.NVIDIA, 1, fakecl.Fault{Call: "load", Action: "segv"}))
+	m.Run("check", "gpu").Exits(1)
+	m.Fake("healthy", dressed(fakecl.Intel, 1))
+	testkit.Contains(t, m.Run("check", "gpu").Exits(0).Stderr, "applications will meet the same fault")
+	testkit.Contains(t, m.Run("--format=nfd").Exits(3).Stdout, "opencl.loader-bypassed=true")
+}
+
+func TestAClashIsNotUndoneByAnotherDriversCrash(t *testing.T) {
+	m := testkit.NewMachine(t)
+	first := m.Fake("first", dressed(fakecl.Intel, 1))
+	m.Fake("second", dressed(fakecl.AMD, 1, fakecl.Fault{Call: "clGetDeviceIDs", Action: "error-beside", Argument: first}))
+	m.Run("check", "--count=2", "gpu").Exits(1)
+	m.Fake("faulty", dressed(fakecl.NVIDIA, 1, fakecl.Fault{Call: "load", Action: "segv"}))
+	m.Run("check", "--count=2", "gpu").Exits(1)
+}
+
 func TestRealDriverBesideAFaultyOne(t *testing.T) {
 	for _, call := range []string{"load", "clBuildProgram"} {
 		m := testkit.NewMachine(t).Real("pocl")

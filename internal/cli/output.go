@@ -24,7 +24,10 @@ func (o *output) addFlag(flags *pflag.FlagSet) {
 	flags.StringVarP(&o.path, "output", "o", "", "write to `FILE`, which is replaced in one step")
 }
 
-func (o output) isStandard() bool { return o.path == "" || o.path == "-" }
+// /dev/stdout must not be replaced, since it may lead to a log that is being appended to.
+func (o output) isStandard() bool {
+	return o.path == "" || o.path == "-" || o.path == "/dev/stdout" || o.path == "/dev/fd/1"
+}
 
 func (o output) style() display.Style {
 	return display.Style{Colour: o.isStandard() && takesEscapes(os.Stdout)}

@@ -4,6 +4,7 @@ package display
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -138,4 +139,17 @@ func Lines(text, indent string) string {
 		out.WriteString(indent + Escape(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")) + "\n")
 	}
 	return out.String()
+}
+
+// Log is Lines for a log. Unless it is wanted whole, it keeps the start, where a compiler's first error is.
+func Log(log, indent string, whole bool) string {
+	const most, widest = 16, 300
+	if whole {
+		return Lines(log, indent)
+	}
+	lines := slices.Collect(strings.Lines(Lines(log, indent)))
+	if len(lines) > most {
+		lines = append(lines[:most], indent+"… --verbose shows the rest\n")
+	}
+	return Join(lines, "", func(line string) string { return Shorten(strings.TrimSuffix(line, "\n"), widest) + "\n" })
 }

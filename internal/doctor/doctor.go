@@ -46,7 +46,7 @@ var rules = []rule{
 	malformedRegistrations, strayLibraryPath, unloadableLibraries, registeredTwice, unregisteredDrivers,
 	sandbox, wslWithoutNVIDIA, nvidiaMismatch, deviceNodes, amdRefused, intelTooOld,
 	unwritableCache, lateDependencies, mixedIntelLibraries, faults, rusticlDisabled,
-	clashes, clashWithCXX, droppedDrivers, failingKernels, failingQueries,
+	clashes, clashWithCXX, droppedDrivers, failingKernels, failingQueries, rusticlOnTheCPU,
 	noDriver, gpusNotOffered, cardsOfferedTwice, disabledFeatures, idleDrivers, unversionedLoader, noDevice,
 }
 

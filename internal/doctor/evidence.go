@@ -8,6 +8,7 @@ import (
 
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/icd"
+	"github.com/clinfo/clinfo/internal/probe"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
@@ -52,6 +53,7 @@ type driver struct {
 	object       host.Library // its File is empty where the library was not found
 	family       *family
 	realFile     string            // with links followed
+	barrier      string            // what to open up, should this user be denied the registration or the library
 	dependencies map[string]string // as host.Linker gives them
 	// elsewhere holds, for its own library and each missing dependency, a file of that name off the search path.
 	elsewhere map[string]string
@@ -65,11 +67,7 @@ func (d *driver) name() string {
 	return cmp.Or(d.family.name, strings.TrimSuffix(filepath.Base(cmp.Or(d.Library, d.Source)), ".icd"))
 }
 
-// loadError returns the system's words for why the library does not load, or "".
-func loadError(r *run, d *driver) string {
-	_, words, _ := strings.Cut(r.state(d).Detail, " failed: ")
-	return words
-}
+func loadError(r *run, d *driver) string { return probe.LoadError(r.state(d)) }
 
 func (d *driver) missing() []string {
 	var names []string

@@ -76,7 +76,7 @@ func (g gatherer) findLoader(options probe.Options) {
 	}
 	l.others = slices.DeleteFunc(g.linker.Copies("libOpenCL.so.1"), func(file string) bool { return g.SameFile(file, l.file) })
 	l.linkable = runtime.GOOS != "linux" || len(g.linker.Copies("libOpenCL.so")) > 0
-	l.layers = append(g.Glob(cmp.Or(g.Getenv("OPENCL_LAYER_PATH"), "/etc/OpenCL/layers")+"/*.lay"), filepath.SplitList(g.Getenv(layersVariable))...)
+	l.layers = append(g.Glob(cmp.Or(g.Getenv("OPENCL_LAYER_PATH"), "/etc/OpenCL/layers")+"/*.lay"), filepath.SplitList(g.Getenv(icd.LayersVariable))...)
 }
 
 func (g gatherer) findInstalled() {
@@ -125,9 +125,11 @@ func (g gatherer) findUnread() {
 func (g gatherer) inspect(registration icd.Registration) *driver {
 	d := &driver{Registration: registration, family: familyOf(registration.Library), alone: nothing, afterCXX: nothing, elsewhere: map[string]string{}}
 	if registration.Library == "" {
+		d.barrier = g.Barrier(registration.Source)
 		return d
 	}
 	d.object = g.ReadLibrary(g.linker.Find(registration.Library, host.Library{}))
+	d.barrier = g.Barrier(cmp.Or(d.object.File, registration.Library))
 	d.realFile, d.dependencies = g.Resolve(d.object.File), g.linker.Dependencies(d.object)
 	for _, choices := range d.family.late {
 		if !slices.ContainsFunc(choices, func(name string) bool { return g.linker.Find(name, d.object) != "" }) {
@@ -144,6 +146,11 @@ func (g gatherer) inspect(registration icd.Registration) *driver {
 		if at := slices.IndexFunc(candidates, func(file string) bool { return filepath.Base(file) == name && filepath.IsAbs(file) }); at >= 0 {
 			d.elsewhere[name] = candidates[at]
 		}
+	}
+	// An update may have changed the version in its name.
+	if at := slices.IndexFunc(g.installed, func(file string) bool { return familyOf(file) == d.family }); at >= 0 {
+		name := filepath.Base(registration.Library)
+		d.elsewhere[name] = cmp.Or(d.elsewhere[name], g.installed[at])
 	}
 	return d
 }

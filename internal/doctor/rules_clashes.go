@@ -63,7 +63,7 @@ func (in *inquiry) clash(first, second *driver, both *run) Finding {
 		Fix:      likely("Set one aside.", in.unregister(first)...),
 	}
 	if setting := icd.VendorsVariable + "=" + second.Source; isFile(second.Source) && in.loader.Kind == icd.OCLICD {
-		f.Fix = likely("Give each application one of them, or set one aside for good.", in.export(setting)).worked("with "+setting, theLoader, in.try(trial{set: setting}))
+		f.Fix = likely("Set one aside for good, or give an application only one driver, which hides all others from it.", in.export(setting)).worked("with "+setting, theLoader, in.try(trial{set: setting}))
 	}
 	llvm := [2]string{first.dependency("libLLVM"), second.dependency("libLLVM")}
 	switch {

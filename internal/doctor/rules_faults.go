@@ -112,6 +112,11 @@ func droppedDrivers(in *inquiry) {
 		case in.view.loaderFault() == nil && len(in.view.devicesOf(d)) < d.alone.count():
 			f.ID, f.Severity, f.Title = "driver-dropped", Error, "The loader leaves out "+d.name()
 			f.Evidence = slices.DeleteFunc([]string{"alone, it offers " + d.alone.offering(), in.view.state(d).Detail}, func(line string) bool { return line == "" })
+		case d.family.onCPU && d.alone.count() == 0 && len(in.view.devicesOf(d)) == 0:
+			f.Severity, f.Title, f.Evidence = in.whileOneWorks(Note), d.name()+" offers no device, though it usually runs on any CPU", in.symptom(d)
+			if d.family == pocl {
+				f.Fix = likely("See that it can write to " + in.poclCache + ", and that no POCL_ variable restricts it. POCL_DEBUG=all makes it say more.")
+			}
 		default:
 			continue
 		}
@@ -120,6 +125,7 @@ func droppedDrivers(in *inquiry) {
 }
 
 func failingKernels(in *inquiry) {
+	const invalidBuildOptions = -43
 	for _, device := range in.view.Report.Devices() {
 		failed := in.view.KernelRuns[device.ID()]
 		explained := slices.ContainsFunc(in.drivers, func(d *driver) bool { return in.explainedDrivers[d] && in.view.comesFrom(device.Platform.Library, d) })
@@ -131,6 +137,9 @@ func failingKernels(in *inquiry) {
 			Fix: likely("Update or reinstall the driver. See also whether another program holds the device or its memory."),
 		}
 		switch {
+		case failed.Failure.Is(invalidBuildOptions):
+			f.Title = display.Name(device.Device) + " is listed, but cannot build a kernel"
+			f.Fix = likely("The test build has no options, so they come from a variable such as POCL_EXTRA_BUILD_FLAGS. Mend or unset it.")
 		case failed.Failure.Call == "clBuildProgram":
 			f.Title = display.Name(device.Device) + " is listed, but cannot build a kernel"
 			f.Fix = likely("Install what the log misses: for Mesa, that is usually libclc for this GPU. Otherwise reinstall the driver.")

@@ -31,7 +31,7 @@ func malformedRegistrations(in *inquiry) {
 		case d.Flaw == icd.NotDWORD:
 			fix.Text = "Register it as a DWORD of 0, from an administrator's prompt."
 		case d.Flaw == icd.Forbidden:
-			fix = likely("Let everyone read it.", "sudo chmod a+r "+quote(d.Source))
+			fix = d.openUp()
 		case d.Library == "":
 			fix = likely("Reinstall the driver that it belongs to, or set it aside.", in.unregister(d)...)
 		}
@@ -40,6 +40,10 @@ func malformedRegistrations(in *inquiry) {
 			Evidence: []string{"it " + string(d.Flaw)}, Fix: fix,
 		})
 	}
+}
+
+func (d *driver) openUp() Fix {
+	return likely("Let everyone read "+d.barrier+", unless it is private.", "sudo chmod a+rX "+quote(d.barrier))
 }
 
 // registration tells apart the drivers that one key or variable names.
@@ -56,11 +60,13 @@ func unloadableLibraries(in *inquiry) {
 		f := Finding{Evidence: []string{d.Source + " names " + d.Library, words}, Fix: likely("Reinstall the driver, or set it aside.", in.unregister(d)...)}
 		mended := nothing
 		switch {
-		case strings.HasPrefix(d.alone.state(d).Detail, probe.NotADriver):
+		case probe.IsNoDriver(d.alone.state(d)):
 			f.ID, f.Title, f.Evidence[1] = "not-a-driver", d.name()+" is not an OpenCL driver that a loader can use", d.alone.state(d).Detail
 			f.Fix.Text = "Install the vendor's ICD build of it, or link applications to it directly. Meanwhile, set it aside."
 		case words == "":
 			continue
+		case strings.HasPrefix(words, d.Library+":") && strings.HasSuffix(words, "Permission denied"):
+			f.ID, f.Title, f.Fix = "library-unloadable", "This user may not read the library of "+d.name(), d.openUp()
 		case d.object.BuiltFor != "" || strings.Contains(words, d.Library+": wrong ELF class"):
 			f.ID, f.Title = "library-wrong-architecture", d.name()+" is built for another architecture"
 			f.Evidence = append(f.Evidence, strings.TrimSuffix("this program is "+in.system.Architecture+"; the library, "+d.object.BuiltFor, "; the library, "))
@@ -82,11 +88,14 @@ func unloadableLibraries(in *inquiry) {
 func (in *inquiry) missingLibrary(d *driver, f Finding) (Finding, *run) {
 	f.ID, f.Title = "library-missing", d.registration()+" names a library that is not there"
 	moved := d.elsewhere[filepath.Base(d.Library)]
-	if moved == "" {
+	mended := nothing
+	if moved != "" {
+		mended = in.try(trial{first: moved})
+	}
+	if registeredAlready := mended.count() > 0 && mended.gain(in.view) == 0; moved == "" || registeredAlready {
 		f.Fix = likely("If the driver was removed, set its registration aside; otherwise reinstall it.", in.unregister(d)...)
 		return f, nothing
 	}
-	mended := in.try(trial{first: moved})
 	f.Evidence = append(f.Evidence, "there is "+moved)
 	f.Fix = likely("Register the library where it is.", in.register(d.Source, moved)...).worked("from there", d.name(), mended)
 	return f, mended
@@ -148,7 +157,8 @@ func registeredTwice(in *inquiry) {
 }
 
 func unregisteredDrivers(in *inquiry) {
-	if in.loader.Kind == icd.Standalone || in.view.loaderFault() != nil && in.loader.failure == nil {
+	unknowable := slices.ContainsFunc(in.drivers, func(d *driver) bool { return d.Flaw == icd.Forbidden })
+	if unknowable || in.loader.Kind == icd.Standalone || in.view.loaderFault() != nil && in.loader.failure == nil {
 		return
 	}
 	covered := map[*family]bool{}
@@ -161,8 +171,8 @@ func unregisteredDrivers(in *inquiry) {
 		}
 	}
 	for _, r := range in.misnamed {
-		covered[familyOf(r.Library)] = true
 		alone := in.try(trial{first: r.Library})
+		covered[familyOf(r.Library)] = covered[familyOf(r.Library)] || alone.count() > 0
 		if alone.gain(in.view) == 0 || strings.HasSuffix(r.Source, setAside) && in.view.usable() > 0 {
 			continue
 		}

@@ -13,11 +13,9 @@ import (
 	"github.com/clinfo/clinfo/internal/report"
 )
 
-const layersVariable = "OPENCL_LAYERS"
-
 // filters are the variables that can hide devices.
 var filters = []string{
-	"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "POCL_DEVICES", layersVariable,
+	"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "POCL_DEVICES", icd.LayersVariable,
 }
 
 // steering lists the variables that replace the loader's folder, and are set.
@@ -66,6 +64,8 @@ func vendorsVariable(in *inquiry) {
 		f.Severity = Warning
 		in.add(f)
 		return
+	case in.variables[names[0]] == icd.SystemFolder:
+		f.Severity = Note // that is the fix for a loader with a folder of its own
 	}
 	in.restores(without, f)
 }
@@ -164,40 +164,47 @@ func unwritableCache(in *inquiry) {
 }
 
 func rusticlDisabled(in *inquiry) {
-	const variable = "RUSTICL_ENABLE"
-	d := in.driverOf(rusticl)
-	if d == nil || in.explainedDrivers[d] {
-		return
-	}
 	var wanted []string
 	for _, gpu := range in.lostGPUs() {
 		if name := galliumNames[gpu.Driver]; name != "" && !slices.Contains(wanted, name) {
 			wanted = append(wanted, name)
 		}
 	}
-	f := Finding{ID: "rusticl-disabled", Severity: in.narrowing(), Title: "rusticl is not switched on", Evidence: []string{variable + " is not set"}}
-	if in.isSet(variable) {
-		f.Evidence = []string{in.setting(variable)}
+	if len(wanted) > 0 {
+		in.enableRusticl(strings.Join(wanted, ","), in.narrowing())
 	}
-	enable := func(names string) bool {
-		setting := variable + "=" + names
-		enabled := in.try(trial{first: d.Library, set: setting})
-		f.Fix = likely("Set it where the application starts: for a service, in its unit.", in.export(setting)).worked("with "+setting, d.name(), enabled)
-		if enabled.gain(d.alone) == 0 {
-			return false
-		}
-		in.explainedDrivers[d] = true
-		in.restores(enabled, f)
-		return true
+}
+
+// rusticl's device on the CPU is a last resort, and no reason for alarm beside a real one or a real fault.
+func rusticlOnTheCPU(in *inquiry) {
+	severity := in.whileOneWorks(Note)
+	if in.hasError() {
+		severity = Note
 	}
-	if len(wanted) > 0 && enable(strings.Join(wanted, ",")) || d.alone.count() > 0 {
+	if d := in.driverOf(rusticl); d != nil && d.alone.count() == 0 {
+		in.enableRusticl("llvmpipe", severity)
+	}
+}
+
+func (in *inquiry) enableRusticl(names string, severity Severity) {
+	const variable = "RUSTICL_ENABLE"
+	d, setting := in.driverOf(rusticl), variable+"="+names
+	if d == nil || in.explainedDrivers[d] {
 		return
 	}
-	// Its device on the CPU is a last resort, and no reason for alarm beside a real one or a real fault.
-	if f.Severity = in.whileOneWorks(Note); in.hasError() {
-		f.Severity = Note
+	enabled := in.try(trial{first: d.Library, set: setting})
+	if enabled.gain(d.alone) == 0 {
+		return
 	}
-	enable("llvmpipe")
+	f := Finding{
+		ID: "rusticl-disabled", Severity: severity, Title: "rusticl is not switched on", Evidence: []string{variable + " is not set"},
+		Fix: likely("Set it where the application starts: for a service, in its unit.", in.export(setting)).worked("with "+setting, d.name(), enabled),
+	}
+	if in.isSet(variable) {
+		f.Title, f.Evidence = in.setting(variable)+" does not switch on rusticl's "+names, []string{in.setting(variable)}
+	}
+	in.explainedDrivers[d] = true
+	in.restores(enabled, f)
 }
 
 func disabledFeatures(in *inquiry) {

@@ -76,6 +76,14 @@ __attribute__((constructor)) static void start(void) { clGetPlatformIDs(); }`, l
 		{"rusticl off", func(c *clinic) { c.Real("rusticl"); c.set("RUSTICL_ENABLE=llvmpype") }, "error rusticl-disabled",
 			says("RUSTICL_ENABLE=llvmpype", "with RUSTICL_ENABLE=llvmpipe, rusticl offers 1 device")},
 		{"cache", func(c *clinic) { c.Real("pocl"); c.set("POCL_CACHE_DIR=/dev/null/cache") }, "error cache-unwritable", says("/dev/null/cache", "Tried:")},
+		{"two causes at once", func(c *clinic) {
+			c.Real("pocl", "rusticl")
+			c.set("POCL_CACHE_DIR=/dev/null/cache", "POCL_DEVICES=none", "RUSTICL_ENABLE=")
+		}, "error driver-fails, note rusticl-disabled", says("PoCL offers no device", "/dev/null/cache")},
+		{"rusticl off beside the real cause", func(c *clinic) {
+			c.Real("pocl", "rusticl")
+			c.set("POCL_EXTRA_BUILD_FLAGS=-bogus", "RUSTICL_ENABLE=")
+		}, "error kernel-fails, note rusticl-disabled", says("come from a variable")},
 		{"stale library path", func(c *clinic) {
 			c.set("LD_LIBRARY_PATH=/opt/old/lib")
 			c.driver(intelFile, with(fakecl.Intel, fakecl.Fault{Call: "load", Action: "abort-if-set", Argument: "LD_LIBRARY_PATH"}))
@@ -106,6 +114,14 @@ func TestRegistrations(t *testing.T) {
 			c.set("LD_LIBRARY_PATH=" + filepath.Dir(c.Library("rocm-6/"+amdFile, with(fakecl.AMD))))
 			return "/opt/rocm-5/lib/" + amdFile
 		}), "error library-missing", says("rocm-6/libamdocl64.so | sudo tee", "Tried: from there")},
+		{"version in the name changed", func(c *clinic) {
+			c.set("LD_LIBRARY_PATH=" + filepath.Dir(c.Library("lib/libpocl.so.2", with(fakecl.Arm))))
+			c.Register("pocl", "libpocl.so.2.0.1")
+		}, "error library-missing", says("lib/libpocl.so.2 | sudo tee", "Tried: from there")},
+		{"stale file set aside", func(c *clinic) {
+			c.set("LD_LIBRARY_PATH=" + filepath.Dir(c.Library("lib/libpocl.so.2", with(fakecl.Arm))))
+			testkit.WriteFile(c.t, c.Vendors+"/pocl.icd.disabled", "libpocl.so.2.0.1")
+		}, "error driver-unregistered", says("Tried: registered")},
 		{"no library", beside(func(c *clinic) string { return testkit.WriteFile(c.t, c.Dir+"/libtext.so", "text") }), "warning library-unloadable", says("file too short")},
 		{"32 bits", beside(func(c *clinic) string {
 			return c.Compile("lib32.so", "", "-m32", "-nostdlib")

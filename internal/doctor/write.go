@@ -39,19 +39,6 @@ func (f Fix) label() string {
 	return "Likely fix"
 }
 
-// logLines keeps the start of a log, where a compiler's first error is.
-func logLines(log, indent string, verbose bool) string {
-	const most, widest = 12, 300
-	lines := slices.Collect(strings.Lines(display.Lines(log, indent)))
-	if verbose {
-		return strings.Join(lines, "")
-	}
-	if len(lines) > most {
-		lines = append(lines[:most], indent+"… --verbose shows the rest\n")
-	}
-	return display.Join(lines, "", func(line string) string { return display.Shorten(strings.TrimSuffix(line, "\n"), widest) + "\n" })
-}
-
 func heading(link Link) string { return strings.ToUpper(link.Name[:1]) + link.Name[1:] }
 
 // WriteText prints a diagnosis for a terminal.
@@ -87,7 +74,7 @@ func writeDetails(w *bufio.Writer, f Finding, o Options) {
 	for _, line := range f.Evidence {
 		fmt.Fprintf(w, "  - %s\n", line)
 	}
-	w.WriteString(logLines(f.Log, "    | ", o.Verbose))
+	w.WriteString(display.Log(f.Log, "    | ", o.Verbose))
 	if f.Fix.Text != "" {
 		fmt.Fprintf(w, "  %s: %s\n", f.Fix.label(), f.Fix.Text)
 	}
@@ -111,7 +98,7 @@ func WriteMarkdown(w *bufio.Writer, d *Diagnosis, o Options) {
 	for _, f := range d.Findings {
 		fmt.Fprintf(w, "\n### %s: %s (`%s`)\n", f.Severity, display.Markdown(f.Title), f.ID)
 		bullets(f.Evidence)
-		if log := logLines(f.Log, "", o.Verbose); log != "" {
+		if log := display.Log(f.Log, "", o.Verbose); log != "" {
 			w.WriteString("\n" + display.MarkdownBlock(log))
 		}
 		if f.Fix.Text != "" {

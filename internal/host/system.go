@@ -81,6 +81,16 @@ func (s System) IsDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// Barrier returns what keeps this user from a path that may not be read: a folder on the way, or the path itself.
+func (s System) Barrier(path string) string {
+	for {
+		if _, err := os.Stat(s.Path(path)); !os.IsPermission(err) || path == filepath.Dir(path) {
+			return path
+		}
+		path = filepath.Dir(path)
+	}
+}
+
 // SameFile reports whether two paths lead to one file.
 func (s System) SameFile(a, b string) bool {
 	infoA, errA := os.Stat(s.Path(a))
@@ -131,7 +141,7 @@ func (s System) List(folder string) ([]string, error) {
 // Resolve follows symbolic links. A path that leads nowhere is returned as it is.
 func (s System) Resolve(path string) string {
 	resolved, err := filepath.EvalSymlinks(s.Path(path))
-	if err != nil {
+	if err != nil || path == "" {
 		return path
 	}
 	return strings.TrimPrefix(resolved, s.Root)

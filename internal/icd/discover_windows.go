@@ -1,9 +1,11 @@
 package icd
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
 
 	"github.com/clinfo/clinfo/internal/host"
@@ -57,7 +59,11 @@ func adapterDrivers(class string) []Registration {
 	defer key.Close()
 	var found []Registration
 	adapters, _ := key.ReadSubKeyNames(0)
+	known, present := deviceKeys(class, 0), deviceKeys(class, windows.DIGCF_PRESENT)
 	for _, adapter := range adapters {
+		if slices.Contains(known, adapter) && !slices.Contains(present, adapter) {
+			continue // a card that was taken out leaves its key behind
+		}
 		path := classesKey + class + `\` + adapter
 		for _, library := range driverNames(path) {
 			if library != "" {
@@ -66,6 +72,26 @@ func adapterDrivers(class string) []Registration {
 		}
 	}
 	return found
+}
+
+// deviceKeys returns the names, such as "0001", of the keys that belong to a class's devices.
+func deviceKeys(class string, flags windows.DIGCF) (names []string) {
+	guid, _ := windows.GUIDFromString(class)
+	devices, err := windows.SetupDiGetClassDevsEx(&guid, "", 0, flags, 0, "")
+	if err != nil {
+		return nil
+	}
+	defer devices.Close()
+	for i := 0; ; i++ {
+		device, err := devices.EnumDeviceInfo(i)
+		if err != nil {
+			return names
+		}
+		property, _ := devices.DeviceRegistryProperty(device, windows.SPDRP_DRIVER)
+		if path, isText := property.(string); isText {
+			names = append(names, filepath.Base(path))
+		}
+	}
 }
 
 // driverNames reads a value that is either one string or several.

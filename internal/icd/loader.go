@@ -21,6 +21,7 @@ const (
 	VendorsVariable    = "OCL_ICD_VENDORS"
 	FilenamesVariable  = "OCL_ICD_FILENAMES"
 	VendorPathVariable = "OPENCL_VENDOR_PATH"
+	LayersVariable     = "OPENCL_LAYERS"
 )
 
 // Variables lists the variables that say where drivers are.

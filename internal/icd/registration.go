@@ -59,7 +59,10 @@ func (l Loader) Discover(system host.System) Search {
 // ReadFolder returns the registrations in a folder, whichever one the loader reads.
 func (l Loader) ReadFolder(system host.System, folder string) []Registration {
 	var found []Registration
-	paths, _ := system.List(folder)
+	paths, err := system.List(folder)
+	if errors.Is(err, fs.ErrPermission) {
+		return []Registration{{Source: folder, Flaw: Forbidden}}
+	}
 	for _, path := range paths {
 		if strings.HasSuffix(path, ".icd") {
 			found = append(found, l.ReadFile(system, path))

@@ -16,8 +16,10 @@ func (p *prober) askLoader() {
 		if q.Source != query.LoaderSource || p.loader == nil || !p.loader.alive() {
 			continue
 		}
-		// Many loaders lack these queries, so a failure says nothing.
-		if r := p.do(p.loader, worker.Step{Op: worker.LoaderInfo, Token: q.Token}); r.failure() == nil {
+		// Many loaders lack these queries, so a refusal says nothing.
+		if r := p.do(p.loader, worker.Step{Op: worker.LoaderInfo, Token: q.Token}); r.fault != nil {
+			p.Incidents = append(p.Incidents, newIncident(p.loader.name, r))
+		} else if r.Err == nil {
 			if p.Report.Loader == nil {
 				p.Report.Loader = report.Answers{}
 			}
@@ -207,7 +209,7 @@ func (p *prober) record(t *task, q *query.Query, answers report.Answers, provide
 	if shown || onTheWay || failure.IsFault() {
 		answers[q] = report.Answer{Failure: failure}
 	}
-	return expected || onTheWay
+	return expected || onTheWay && !t.on.Null
 }
 
 var infoCalls = map[query.Source]string{

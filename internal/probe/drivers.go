@@ -37,16 +37,27 @@ func (p *prober) judge(d *driver, opened result) {
 	case err == nil:
 		d.file, d.state = cmp.Or(opened.Platforms[0].Library, d.file), report.DriverWorks
 	case err.Reason == opencl.Unloadable:
-		d.drop(err.Call + " failed: " + err.Detail)
+		d.drop(err.Call + loadFailed + err.Detail)
 	case err.Reason == opencl.Missing:
-		d.drop(NotADriver + ": it has no " + err.Call)
+		d.drop(notADriver + ": it has no " + err.Call)
 	default:
 		d.drop(err.Call + " " + outcome(opened.failure()))
 	}
 }
 
-// NotADriver opens the detail of a library that loads but has no ICD entry point.
-const NotADriver = "the library is not an OpenCL driver"
+const (
+	loadFailed = " failed: "
+	notADriver = "the library is not an OpenCL driver"
+)
+
+// LoadError returns the system's words for why a driver's library does not load, or "".
+func LoadError(d report.Driver) string {
+	_, words, _ := strings.Cut(d.Detail, loadFailed)
+	return words
+}
+
+// IsNoDriver reports whether the library loads, but has no ICD entry point.
+func IsNoDriver(d report.Driver) bool { return strings.HasPrefix(d.Detail, notADriver) }
 
 // explainDropped opens, in the loader's worker, each registration that gave no
 // platform. That yields the error that the loader met and kept to itself.
@@ -66,7 +77,7 @@ func (p *prober) explainDropped() {
 		p.judge(d, opened)
 		offered := slices.ContainsFunc(p.platforms, func(on *platform) bool { return on.Library == d.file || p.holds(on, opened) })
 		if d.state == report.DriverWorks && !offered {
-			d.drop(p.whyRefused(s, s.worker.platforms-len(opened.Platforms)))
+			d.drop(cmp.Or(p.whyRefused(d, s, s.worker.platforms-len(opened.Platforms)), "it offers a platform, but the loader does not take it"))
 		}
 	}
 }
@@ -75,10 +86,13 @@ func (p *prober) holds(on *platform, opened result) bool {
 	return slices.ContainsFunc(opened.Platforms, func(ref worker.PlatformRef) bool { return ref.Handle == on.handle })
 }
 
-// whyRefused repeats the checks that loaders make on a platform.
-func (p *prober) whyRefused(s *session, index int) string {
+// whyRefused repeats the checks that loaders make on a platform. It returns "" if they pass.
+func (p *prober) whyRefused(d *driver, s *session, index int) string {
 	for _, q := range []*query.Query{query.PlatformExtensions, query.PlatformICDSuffixKHR} {
 		r := p.do(s, worker.Step{Op: worker.PlatformInfo, Platform: index, Token: q.Token})
+		if r.fault != nil {
+			p.Incidents = append(p.Incidents, newIncident(d.file, r))
+		}
 		if failure := r.failure(); failure != nil {
 			return fmt.Sprintf("clGetPlatformInfo(%s) %s", q.Name, outcome(failure))
 		}
@@ -86,7 +100,7 @@ func (p *prober) whyRefused(s *session, index int) string {
 			return "its platform does not list cl_khr_icd"
 		}
 	}
-	return "it offers a platform, but the loader does not take it"
+	return ""
 }
 
 // twin returns an earlier registration of the same library, or nil.

@@ -63,7 +63,10 @@ func (i Incident) what() string {
 
 // Describe says on one escaped line what happened, and in which library.
 func (i Incident) Describe() string {
-	return display.Escape(describeDriver(i.Library, "") + ": " + i.what())
+	if i.Library == "" {
+		return display.Escape(i.what())
+	}
+	return display.Escape(i.Library + ": " + i.what())
 }
 
 // sumUp writes the drivers' health and the problems into the report.

@@ -79,7 +79,9 @@ func (n *nullCalls) try(call report.NullCall, on *platform, step worker.Step) *r
 			if on != nil {
 				incident.Library = on.Library
 			}
-			n.Incidents, n.halted = append(n.Incidents, incident), skipped
+			if n.halted = skipped; !n.loader.broken {
+				n.Incidents = append(n.Incidents, incident)
+			}
 		}
 	}
 	n.Report.NullCalls = append(n.Report.NullCalls, call)

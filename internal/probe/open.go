@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/clinfo/clinfo/internal/display"
@@ -113,7 +114,9 @@ func (p *prober) bypassLoader(name string, failed result) {
 		return
 	}
 	incident.Advice = consequence
-	p.loaderFault = &incident
+	if p.loaderFault = &incident; p.plan.NoGuessAfterFailure {
+		p.imitateLoader()
+	}
 }
 
 func (p *prober) loaderProblem(message string) {
@@ -159,15 +162,46 @@ func (p *prober) isolate() {
 	}
 }
 
+// imitateLoader keeps, of what isolation found, only what the loader would offer
+// without the drivers that take it down. Alone, a driver may offer more.
+func (p *prober) imitateLoader() {
+	survivors := slices.DeleteFunc(slices.Clone(p.drivers), func(d *driver) bool { return d.state != report.DriverWorks || p.twin(d) != nil })
+	p.platforms, p.Report.Platforms = nil, nil
+	doubt := ""
+	switch {
+	case !slices.ContainsFunc(p.drivers, func(d *driver) bool { return d.state == report.DriverCrashed }):
+		doubt = "it may be what takes the loader down"
+	case p.System.Getenv(icd.LayersVariable) != "":
+		doubt = "what $" + icd.LayersVariable + " would leave of it is not known"
+	case len(survivors) > 0:
+		p.openInOne(survivors, true)
+		return
+	}
+	for _, d := range survivors {
+		d.drop(doubt)
+	}
+}
+
 func (p *prober) openTogether() {
 	p.Report.Origin.Isolated = true
-	s := p.newSession(p.Together[0])
 	for _, library := range p.Together {
-		d := &driver{Registration: icd.Registration{Library: library}}
-		p.drivers = append(p.drivers, d)
+		p.drivers = append(p.drivers, &driver{Registration: icd.Registration{Library: library}})
+	}
+	p.openInOne(p.drivers, false)
+}
+
+// openInOne opens drivers in one worker, in order. checked makes a loader's checks on each.
+func (p *prober) openInOne(drivers []*driver, checked bool) {
+	s := p.newSession(drivers[0].Library)
+	for _, d := range drivers {
 		first := len(s.libraries)
-		r := p.extend(s, p.openStep(library))
-		p.judge(d, r)
+		r := p.extend(s, p.openStep(d.Library))
+		if p.judge(d, r); checked && d.state == report.DriverWorks {
+			if why := p.whyRefused(d, s, first); why != "" {
+				d.drop(why)
+				continue
+			}
+		}
 		for index, ref := range r.Platforms {
 			p.addPlatform(s, first+index, ref)
 		}
@@ -203,7 +237,7 @@ func (p *prober) separate() {
 		return
 	}
 	p.separated = true
-	if p.System.Getenv("OPENCL_LAYERS") != "" {
+	if p.System.Getenv(icd.LayersVariable) != "" {
 		return // without its layers a platform may answer differently
 	}
 	var moving sync.WaitGroup

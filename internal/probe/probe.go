@@ -69,8 +69,8 @@ type Plan struct {
 	NullCalls    bool
 	NameDropped  bool // find out why registrations gave no platform
 	RunKernel    bool
-	// NoGuessAfterFailure keeps a failed version or extension list from opening
-	// gates, so that a fault cannot yield an answer that a healthy run would lack.
+	// NoGuessAfterFailure keeps a failed version or extension list from opening gates, and a failed
+	// loader from adding drivers, so that a fault cannot yield an answer that a healthy run would lack.
 	NoGuessAfterFailure bool
 }
 
@@ -119,7 +119,7 @@ func Run(options Options, plan Plan) *Outcome {
 	p.askLoader()
 	devices := p.listDevices()
 	if len(devices) > manyDevices {
-		debug.SetGCPercent(40) // which keeps 640 devices under 30 MB
+		debug.SetGCPercent(40) // the answers then outweigh the program
 	}
 	if filter := plan.Filter; filter != nil {
 		p.ask(devices, filter.Queries, false)

@@ -24,15 +24,16 @@ const (
 
 // process is one worker.
 type process struct {
-	command   *exec.Cmd
-	requests  *os.File
-	encoder   *gob.Encoder
-	records   chan worker.Record // closed when the worker's end is
-	exited    chan struct{}
-	drained   chan struct{} // closed when its output has ended
-	output    tail
-	platforms int // how many it has listed
-	killed    time.Time
+	command    *exec.Cmd
+	requests   *os.File
+	encoder    *gob.Encoder
+	records    chan worker.Record // closed when the worker's end is
+	exited     chan struct{}
+	drained    chan struct{} // closed when its output has ended
+	output     tail
+	outputPipe os.FileInfo
+	platforms  int // how many it has listed
+	killed     time.Time
 }
 
 func startWorker(environment []string) (*process, error) {
@@ -59,6 +60,7 @@ func startWorker(environment []string) (*process, error) {
 		command: command, requests: writers[requests], encoder: gob.NewEncoder(writers[requests]),
 		records: make(chan worker.Record, 64), exited: make(chan struct{}), drained: make(chan struct{}),
 	}
+	w.outputPipe, _ = readers[output].Stat()
 	go w.receive(readers[records])
 	go func() {
 		defer close(w.drained)
@@ -94,6 +96,9 @@ func (w *process) kill() {
 	w.killed = time.Now()
 	select {
 	case <-w.exited:
+		if !await(w.drained, time.Millisecond) {
+			killHolders(w.outputPipe)
+		}
 	default:
 		killTree(w.command.Process)
 	}

@@ -10,4 +10,6 @@ func diesWithParent() *syscall.SysProcAttr { return nil }
 
 func killTree(process *os.Process) { _ = process.Kill() }
 
+func killHolders(os.FileInfo) {}
+
 func stuckState(int) string { return "" }

@@ -19,6 +19,20 @@ func killTree(process *os.Process) {
 	}
 }
 
+// killHolders ends the children of a worker that has died. Only the pipe that they print to still ties them to it.
+func killHolders(pipe os.FileInfo) {
+	processes, _ := os.ReadDir("/proc")
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process.Name())
+		if err != nil {
+			continue
+		}
+		if output, err := os.Stat(fmt.Sprintf("/proc/%d/fd/1", pid)); err == nil && os.SameFile(output, pipe) {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+}
+
 func descendants(pid int) []int {
 	var found []int
 	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // a glob would list each thread's folder too, which costs milliseconds

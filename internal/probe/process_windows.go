@@ -49,6 +49,8 @@ func startContained(command *exec.Cmd, requests, records *os.File) error {
 
 func killTree(process *os.Process) { _ = process.Kill() }
 
+func killHolders(os.FileInfo) {}
+
 func stuckState(int) string { return "" }
 
 // Go's runtime catches an exception on its own threads, prints it and exits with 2.

@@ -8,6 +8,8 @@ import (
 	"github.com/clinfo/clinfo/internal/worker"
 )
 
+const notRestarted = "the worker could not be restarted"
+
 // session is a line of workers that all open the same things, so that one can
 // take over from another.
 type session struct {
@@ -15,6 +17,7 @@ type session struct {
 	worker    *process
 	opening   []worker.Step
 	libraries []string // behind each platform that the opening gives
+	broken    bool     // a restart has failed, and another would only take as long
 }
 
 // shared reports whether several drivers live in the session's workers.
@@ -61,6 +64,9 @@ func (p *prober) revive(s *session) *fault {
 	}
 	skipped := func(detail string) *fault {
 		return &fault{Failure: report.Failure{Kind: report.Skipped, Detail: detail}}
+	}
+	if s.broken {
+		return skipped(notRestarted)
 	}
 	// Go preempts with signals, which interrupt a driver's system calls and, under Wine, meet LLVM's handlers.
 	w, err := startWorker(p.System.With("GODEBUG", "asyncpreemptoff=1").Env)

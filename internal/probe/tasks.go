@@ -135,14 +135,30 @@ func (p *prober) runInOrder(tasks []*task) {
 	}
 }
 
-// runLanes takes each task off its lane as its reply comes. Where no worker can
-// be had, the lanes' platforms are lost and their tasks stay.
+// abandon gives up a session that could not be restarted. A driver that stays
+// broken, as after a GPU has hung, must not take the others with it.
+func (p *prober) abandon(s *session, f *fault) {
+	if s.broken = true; s.shared() {
+		p.separate()
+	}
+	var lost []string
+	for _, on := range p.platforms {
+		if on.session == s {
+			on.lost = &report.Failure{Kind: report.Skipped, Detail: notRestarted}
+			lost = append(lost, on.Library)
+		}
+	}
+	incident := newIncident(s.name, result{fault: f})
+	if lost = slices.DeleteFunc(slices.Compact(lost), func(library string) bool { return library == "" }); len(lost) == 1 {
+		incident.Library, incident.Advice = lost[0], "the driver does not start again, so nothing more was asked of it"
+	}
+	p.Incidents = append(p.Incidents, incident)
+}
+
+// runLanes takes each task off its lane as its reply comes. Where no worker can be had, the tasks stay.
 func (p *prober) runLanes(s *session, lanes [][]*task) *fault {
 	if f := p.revive(s); f != nil {
-		for _, lane := range lanes {
-			lane[0].on.lost = &report.Failure{Kind: report.Skipped, Detail: "the worker could not be restarted"}
-		}
-		p.Incidents = append(p.Incidents, newIncident(s.name, result{fault: f}))
+		p.abandon(s, f)
 		return nil
 	}
 	x := &exchange{lanes: make([][]worker.Step, len(lanes)), timeout: p.Timeout}
@@ -213,45 +229,5 @@ func (t *task) strike(failure *report.Failure) {
 		if failure.Call == "clCreateContext" {
 			t.device.contextFailure = failure
 		}
-	}
-}
-
-// runSideBySide gives each lane a thread. What a fault interrupts is then run in order.
-func (p *prober) runSideBySide(lanes [][]*task) {
-	bySession := map[*session][][]*task{}
-	var sessions []*session
-	for _, lane := range lanes {
-		if slices.ContainsFunc(lane, func(t *task) bool { return t.excuse() != nil }) {
-			p.runInOrder(lane)
-			continue
-		}
-		s := lane[0].on.session
-		if bySession[s] == nil {
-			sessions = append(sessions, s)
-		}
-		bySession[s] = append(bySession[s], lane)
-	}
-	for _, s := range sessions {
-		p.runSessionSideBySide(s, bySession[s])
-	}
-}
-
-func (p *prober) runSessionSideBySide(s *session, lanes [][]*task) {
-	var f *fault
-	if len(lanes) > 1 {
-		f = p.runLanes(s, lanes)
-	}
-	before := len(p.Incidents)
-	if f != nil && f.Kind == report.TimedOut && f.lane >= 0 {
-		// It was the only call under way, so a second time-out would tell nothing new.
-		p.settle(lanes[f.lane][0], result{fault: f})
-		lanes[f.lane] = lanes[f.lane][1:]
-	}
-	for _, lane := range lanes {
-		p.runInOrder(lane)
-	}
-	if f != nil && !slices.ContainsFunc(p.Incidents[before:], func(i Incident) bool { return i.Failure.IsFault() }) {
-		p.Report.Problems = append(p.Report.Problems, report.Problem{Kind: report.ProblemCall, Message: display.Escape(fmt.Sprintf(
-			"%s: creating contexts and building kernels side by side %s; one at a time, all worked", display.Several(s.libraries, 8), outcome(&f.Failure)))})
 	}
 }

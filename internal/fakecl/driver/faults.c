@@ -47,8 +47,20 @@ static void commit_unix(const fault *f, long number) {
 }
 #endif
 
+// A file outlasts a worker, as the state of a GPU does.
+static int exists(const char *path) {
+	FILE *file = fopen(path, "r");
+	return file && !fclose(file);
+}
+
+static void mark(const char *path) { fclose(fopen(path, "w")); }
+
 static int commit(const fault *f) {
 	long number = strtol(f->argument, NULL, 0);
+	if (!strcmp(f->action, "mark")) mark(f->argument);
+	if (!strcmp(f->action, "error-if-marked")) return exists(f->argument) ? -1001 : 0;
+	if (!strcmp(f->action, "hang-if-marked") && exists(f->argument)) for (;;) pause_ms(1000);
+	if (!strcmp(f->action, "segv-once") && !exists(f->argument)) mark(f->argument), crash_after(0);
 	if (!strcmp(f->action, "error")) return number;
 	if (!strcmp(f->action, "terabyte")) return CLAIM_TERABYTE;
 	if (!strcmp(f->action, "wrong")) return WRONG_RESULT;

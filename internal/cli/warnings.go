@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// warnOfProblems writes a line for each problem, or only for crashes and hangs.
+func (r *run) warnOfProblems(source layout.Source, faultsOnly bool) {
+	prefix := ""
+	if source.Name != "" {
+		prefix = source.Name + ": "
+	}
+	for _, problem := range source.Report.Problems {
+		if faultsOnly && !problem.IsFault() {
+			continue
+		}
+		if problem.Kind != report.ProblemText && source.Name != "" {
+			problem.Message = "recorded: " + problem.Message
+		}
+		warn(prefix + problem.Message)
+		if r.verbose || problem.Kind != report.ProblemText {
+			fmt.Fprint(os.Stderr, display.Log(problem.Log, "    ", r.verbose))
+		}
+	}
+}
+
+// explainEmpty says what was looked for, and where, if this machine has no device.
+func explainEmpty(rep *report.Report) {
+	const hint = "'clinfo doctor' tells why, and what to do"
+	origin := rep.Origin
+	if rep.PlatformCount.Failure != nil {
+		return // its problem says why
+	}
+	if len(rep.Platforms) > 0 {
+		warn("no platform has a device; " + hint)
+		return
+	}
+	how := "the loader " + origin.Loader
+	if origin.Isolated {
+		how = "clinfo, without a loader,"
+	}
+	if len(origin.Searched) == 0 {
+		warn(fmt.Sprintf("no OpenCL platform: %s offers none; %s", how, hint))
+		return
+	}
+	found := "none"
+	if len(origin.Drivers) > 0 {
+		found = display.Several(display.Map(origin.Drivers, func(d report.Driver) string {
+			return fmt.Sprintf("%s (%s)", d.Registration, strings.ReplaceAll(string(d.State), "-", " "))
+		}), 8)
+	}
+	warn(fmt.Sprintf("no OpenCL platform: %s looked for registered drivers in %s, and found %s; %s", how, strings.Join(origin.Searched, " and "), found, hint))
+}
