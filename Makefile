@@ -2,8 +2,8 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 export CGO_ENABLED := 0
-# A tag, or else the commit's date and hash.
-VERSION ?= $(or $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | cut -c2-),$(shell git log -1 --date=format:%Y%m%d --format=0.0.0-%cd.g%h 2>/dev/null),0.0.0)
+# A tag, with a + for the commits since, so that packages sort after it. Or else the commit's date and hash.
+VERSION ?= $(or $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null | sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/'),$(shell git log -1 --date=format:%Y%m%d --format=0.0.0-%cd.g%h 2>/dev/null),0.0.0)
 TARGETS ?= linux/amd64 linux/arm64 windows/amd64 windows/arm64 darwin/amd64 darwin/arm64
 
 # Each tool has a folder for its version, so that a new pin takes effect.

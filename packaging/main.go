@@ -21,7 +21,7 @@ import (
 
 var (
 	version = flag.String("version", "", "the release's version, without a v")
-	nfpm    = flag.String("nfpm", "nfpm", "the program that makes packages")
+	nfpm    = flag.String("nfpm", "", "the path of the program that makes packages")
 	out     = flag.String("out", "dist", "the folder to fill")
 )
 

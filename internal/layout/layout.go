@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
@@ -22,6 +23,13 @@ type Options struct {
 type Source struct {
 	Name   string // empty for this machine
 	Report *report.Report
+}
+
+// Comparable lists the properties that a table of devices can show side by side.
+func Comparable() []*query.Query {
+	return query.Where(func(q *query.Query) bool {
+		return q.Source != query.ContextSource && q.Source != query.LoaderSource && q.Kind != query.KindHandle
+	})
 }
 
 // NotStated fills a row that a layout cannot do without, where the answer is absent.

@@ -50,7 +50,7 @@ func Compile(source string) (*Condition, error) {
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		// A snippet is "\n | source\n | ....^".
 		located = located.Bind(file.NewSource(source))
-		err = fmt.Errorf("%s (at %d:%d)\n%s", display.Escape(located.Message), located.Line, located.Column+1,
+		err = fmt.Errorf("%s (at %d:%d)\n%s", display.Escape(strings.ReplaceAll(located.Message, "match.version", "version")), located.Line, located.Column+1,
 			strings.TrimSuffix(display.Lines(strings.TrimPrefix(located.Snippet, "\n"), ""), "\n"))
 	}
 	return c, err
@@ -67,8 +67,8 @@ func compile(source string) (*Condition, error) {
 		return nil, err
 	}
 	ast.Walk(&tree.Node, visitor(r.noteDeclaration))
-	r.terms = display.Map(terms(&tree.Node), func(term *ast.Node) string { return (*term).String() })
-	for _, pass := range []visitor{r.rewriteMembership, r.rewriteVariable} {
+	r.terms = r.spellTerms()
+	for _, pass := range []visitor{r.checkEnumerator, r.rewriteMembership, r.rewriteVariable} {
 		ast.Walk(&tree.Node, pass)
 	}
 	_, _ = checker.Check(tree, r.config) // only for the types; comparisons of versions still fail it
@@ -130,6 +130,21 @@ func terms(node *ast.Node) []*ast.Node {
 	return []*ast.Node{node}
 }
 
+// spellTerms keeps numbers as they were typed, since 535.10 is not 535.1.
+func (r *rewriter) spellTerms() []string {
+	tree, _ := parser.ParseWithConfig(r.source, r.config)
+	ast.Walk(&tree.Node, visitor(func(node *ast.Node) {
+		if _, isFloat := (*node).(*ast.FloatNode); isFloat {
+			ast.Patch(node, &ast.IdentifierNode{Value: r.typed(*node)})
+		}
+	}))
+	return display.Map(terms(&tree.Node), func(term *ast.Node) string { return (*term).String() })
+}
+
+func (r *rewriter) typed(literal ast.Node) string {
+	return string([]rune(r.source)[literal.Location().From:literal.Location().To])
+}
+
 func call(function string, arguments ...ast.Node) ast.Node {
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: function}, Arguments: arguments}
 }
@@ -154,6 +169,27 @@ func (r *rewriter) reader(name string, v variable) ast.Node {
 	signature := reflect.New(reflect.FuncOf(nil, []reflect.Type{v.goType}, false)).Interface()
 	expr.Function(function, func(...value) (value, error) { return r.read(name, v) }, signature)(r.config)
 	return call(function)
+}
+
+// checkEnumerator refuses a mistyped one, which "!=" would pass on every device.
+func (r *rewriter) checkEnumerator(node *ast.Node) {
+	comparison, ok := (*node).(*ast.BinaryNode)
+	if !ok || comparison.Operator != "==" && comparison.Operator != "!=" {
+		return
+	}
+	for _, sides := range [][2]ast.Node{{comparison.Left, comparison.Right}, {comparison.Right, comparison.Left}} {
+		name, _ := sides[0].(*ast.IdentifierNode)
+		literal, _ := sides[1].(*ast.StringNode)
+		if name == nil || literal == nil || r.declared[name.Value] {
+			continue
+		}
+		if q := query.Named(name.Value); q != nil && q.Kind == query.KindEnum {
+			if _, known := q.Names.Parse(literal.Value); !known {
+				nearest := display.Nearest(literal.Value, display.Map(q.Names, func(n query.Name) string { return n.Text }))
+				r.fail(literal, fmt.Sprintf("%s is never %s; did you mean %s?", q, literal.Value, nearest))
+			}
+		}
+	}
 }
 
 // rewriteMembership lets "in" look into a text of extensions, and at one bit of
@@ -208,9 +244,8 @@ func (r *rewriter) rewriteComparison(node *ast.Node) {
 		return
 	}
 	for _, side := range []*ast.Node{&comparison.Left, &comparison.Right} {
-		if _, isFloat := (*side).(*ast.FloatNode); isFloat { // as typed: 535.10 is not 535.1
-			at := (*side).Location()
-			ast.Patch(side, &ast.StringNode{Value: string([]rune(r.source)[at.From:at.To])})
+		if _, isFloat := (*side).(*ast.FloatNode); isFloat {
+			ast.Patch(side, &ast.StringNode{Value: r.typed(*side)})
 		} else if literal, isString := (*side).(*ast.StringNode); isString {
 			if _, found := findVersion(literal.Value); !found {
 				r.fail(literal, fmt.Sprintf("%q is no version", literal.Value))

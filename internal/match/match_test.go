@@ -69,14 +69,15 @@ func TestPrecisionIsUnknownAfterAFault(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for expression, want := range map[string]string{
-		``:                    "empty",
-		`gpu &&`:              "unexpected token",
-		`gpu && unts > 1`:     "did you mean units? (at 1:8)\n | gpu && unts > 1\n | .......^",
-		`GLOBAL_MEM_SIZE > 1`: "did you mean CL_DEVICE_GLOBAL_MEM_SIZE?",
-		`memory`:              "must be true or false",
-		`memory > "4"`:        "mismatched types",
-		`memory > 4 * GB`:     "did you mean GiB?",
-		`driver > "new"`:      "is no version",
+		``:                                       "empty",
+		`gpu &&`:                                 "unexpected token",
+		`gpu && unts > 1`:                        "did you mean units? (at 1:8)\n | gpu && unts > 1\n | .......^",
+		`GLOBAL_MEM_SIZE > 1`:                    "did you mean CL_DEVICE_GLOBAL_MEM_SIZE?",
+		`memory`:                                 "must be true or false",
+		`memory > "4"`:                           "mismatched types",
+		`memory > 4 * GB`:                        "did you mean GiB?",
+		`CL_DEVICE_LOCAL_MEM_TYPE != "CL_GLOBL"`: "did you mean CL_GLOBAL?",
+		`driver > "new"`:                         "is no version",
 		`"CL_FP_FAM" in CL_DEVICE_SINGLE_FP_CONFIG`: "did you mean CL_FP_FMA?",
 	} {
 		if _, err := match.Compile(expression); err == nil || !strings.Contains(err.Error(), want) {

@@ -30,6 +30,12 @@ type rule struct {
 	replacement string
 }
 
+// between matches what ends a word in any script, which \b does only in ASCII.
+const between = `[^\pL\pM\pN_]`
+
+// stockNames name nobody, and are words of fixes and of drivers' answers.
+var stockNames = []string{"root", "ubuntu", "debian", "fedora", "nvidia", "amd", "intel", "mesa", "pocl", "cuda", "rocm", "opencl", "gpu", "cpu", "docker", "render", "video"}
+
 // New returns a redactor of that identity, and of anyone's home folder.
 func New(id Identity) *Redactor {
 	r := &Redactor{standIns: map[string]query.Bytes{}}
@@ -37,22 +43,26 @@ func New(id Identity) *Redactor {
 		r.rules = append(r.rules, rule{regexp.MustCompile(pattern), replacement})
 	}
 	if home := strings.TrimRight(id.Home, `/\`); len(home) > 3 {
-		add(`(^|[^\w/.-]|\B/)`+regexp.QuoteMeta(home)+`\b`, "$1/home/USER")
+		add(`(^|[^\w/.-]|\B/)`+regexp.QuoteMeta(home)+`($|`+between+`)`, "$1/home/USER$2")
 	}
 	add(`(/home/|/Users/|/run/media/)[^/\s:;,'"()]+`, "${1}USER")
 	add(`(?i)([a-z]:\\Users\\)[^\\:;"]+`, "${1}USER")
 	add(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "UUID")
 	add(`(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*`, "$1-UUID")
-	shortHost, _, _ := strings.Cut(id.Host, ".")
-	for _, host := range []string{id.Host, shortHost} {
-		if len(host) > 1 {
-			add(`\b`+regexp.QuoteMeta(host)+`\b`, "HOST")
+	addName := func(name, standIn string) {
+		if len(name) < 2 || slices.Contains(stockNames, strings.ToLower(name)) {
+			return
+		}
+		add(`/`+regexp.QuoteMeta(name)+`([_\d])`, "/"+standIn+"$1") // elsewhere this would spoil names such as cl_arm_printf
+		for range 2 {                                               // neighbours share what stands between them
+			add(`(^|`+between+`)`+regexp.QuoteMeta(name)+`($|`+between+`)`, "${1}"+standIn+"$2")
 		}
 	}
+	shortHost, _, _ := strings.Cut(id.Host, ".")
+	addName(id.Host, "HOST")
+	addName(shortHost, "HOST")
 	for _, user := range id.Users {
-		if len(user) > 1 && user != "root" { // which names nobody, and is a word in advice
-			add(`\b`+regexp.QuoteMeta(user)+`\b`, "USER")
-		}
+		addName(user, "USER")
 	}
 	return r
 }

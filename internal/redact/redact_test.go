@@ -17,6 +17,7 @@ func TestText(t *testing.T) {
 		"/srv/people/user7/lib/libx.so":              "/home/USER/lib/libx.so",
 		"PATH=/opt:/home/other/bin:/Users/third/x":   "PATH=/opt:/home/USER/bin:/Users/USER/x",
 		`C:\Users\Some One\x.dll`:                    `C:\Users\USER\x.dll`,
+		"/scratch/user7_build/x":                     "/scratch/USER_build/x",
 		"user7@node3 on node3.example.org":           "USER@HOST on HOST",
 		"GPU-8932f937-d72c-4106-c12f-20bd9faed9f6,1": "GPU-UUID,1",
 		"without root, user77 has gfx1030":           "without root, user77 has gfx1030",
@@ -24,6 +25,14 @@ func TestText(t *testing.T) {
 		if got := redact.New(someone).Text(text); got != want {
 			t.Errorf("%s becomes %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestNamesInAnyScriptGoAndStockNamesStay(t *testing.T) {
+	r := redact.New(redact.Identity{Users: []string{"üser8é", "nvidia"}, Host: "ubuntu", Home: "/srv/üser8é"})
+	got := r.Text("/srv/üser8é/x üser8é üser8é: sudo ubuntu-drivers install; tee nvidia.icd")
+	if want := "/home/USER/x USER USER: sudo ubuntu-drivers install; tee nvidia.icd"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

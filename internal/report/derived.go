@@ -112,3 +112,16 @@ func (d *Device) Is(deviceType uint64) bool {
 func (d *Device) Version() query.Version {
 	return query.ParseVersion(d.Answers[query.DeviceVersion].TextOrEmpty())
 }
+
+// Counts reports whether the devices shown can be counted, in all and by type.
+// A cut text may lack some, and a list does not state their types.
+func (r *Report) Counts() (devices, types bool) {
+	isShort := func(stated Answer, shown int) bool {
+		count, _ := stated.Number()
+		return !r.Selected && count > uint64(shown)
+	}
+	devices = !isShort(r.PlatformCount, len(r.Platforms)) && !slices.ContainsFunc(r.Platforms, func(p *Platform) bool {
+		return isShort(p.DeviceCount, len(p.Devices)) || len(p.Devices) == 0 && !p.DeviceCount.Present()
+	})
+	return devices, devices && !slices.ContainsFunc(r.Devices(), func(d Located) bool { return d.Answer(query.DeviceType).Value == nil })
+}

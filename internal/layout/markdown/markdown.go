@@ -14,11 +14,7 @@ import (
 )
 
 // Queries lists what the layout shows. Image formats would fill a tracker's limit by themselves.
-func Queries(layout.Options) []*query.Query {
-	return query.Where(func(q *query.Query) bool {
-		return q.Source != query.ContextSource && q.Source != query.LoaderSource && q.Kind != query.KindHandle
-	})
-}
+func Queries(layout.Options) []*query.Query { return layout.Comparable() }
 
 // Write prints a report.
 func Write(w *bufio.Writer, r *report.Report, o layout.Options) {

@@ -39,9 +39,20 @@ func Write(w *bufio.Writer, r *report.Report, _ layout.Options) {
 		}
 	}
 	all := r.Devices()
-	label("present", strconv.FormatBool(len(all) > 0))
+	countsDevices, countsTypes := r.Counts()
+	if countsDevices || len(all) > 0 {
+		label("present", strconv.FormatBool(len(all) > 0))
+	}
+	if r.Origin.Live() {
+		label("loader-bypassed", strconv.FormatBool(r.Origin.Isolated))
+	}
 	label("platforms", strconv.Itoa(len(r.RealPlatforms())))
-	label("devices", strconv.Itoa(len(all)))
+	if countsDevices {
+		label("devices", strconv.Itoa(len(all)))
+	}
+	if !countsTypes {
+		return
+	}
 	for _, deviceType := range report.TypeNames {
 		devices := slices.DeleteFunc(slices.Clone(all), func(d report.Located) bool { return !d.Device.Is(deviceType.Value) })
 		label(deviceType.Text+".count", strconv.Itoa(len(devices)))

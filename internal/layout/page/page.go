@@ -65,11 +65,7 @@ type cell struct {
 }
 
 // Queries lists what the layout shows.
-func Queries(layout.Options) []*query.Query {
-	return query.Where(func(q *query.Query) bool {
-		return q.Source != query.ContextSource && q.Source != query.LoaderSource && q.Kind != query.KindHandle
-	})
-}
+func Queries(layout.Options) []*query.Query { return layout.Comparable() }
 
 // Write prints the devices of all sources.
 func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {

@@ -96,11 +96,16 @@ func (g gauge) sample(value uint64, labels ...string) {
 func Write(w *bufio.Writer, r *report.Report, _ layout.Options) {
 	devices := r.Devices()
 	newGauge(w, "platforms", "OpenCL platforms.").sample(uint64(len(r.RealPlatforms())))
-	newGauge(w, "devices", "OpenCL devices.").sample(uint64(len(devices)))
+	countsDevices, countsTypes := r.Counts()
+	if countsDevices {
+		newGauge(w, "devices", "OpenCL devices.").sample(uint64(len(devices)))
+	}
 	byType := newGauge(w, "devices_by_type", "OpenCL devices of a type. A device may be of several.")
 	for _, name := range report.TypeNames {
 		others := func(d report.Located) bool { return !d.Device.Is(name.Value) }
-		byType.sample(uint64(len(slices.DeleteFunc(slices.Clone(devices), others))), "type", name.Text)
+		if countsTypes {
+			byType.sample(uint64(len(slices.DeleteFunc(slices.Clone(devices), others))), "type", name.Text)
+		}
 	}
 	platformInfo := newGauge(w, "platform_info", "The identity of a platform.")
 	for _, p := range r.RealPlatforms() {
@@ -141,9 +146,10 @@ func identity(d report.Located) []string {
 
 // writeRun is for what only the drivers can tell, and no pasted text.
 func writeRun(w *bufio.Writer, r *report.Report) {
-	healthy := newGauge(w, "driver_healthy", "Whether a driver loaded, and neither crashed nor hung.")
+	healthy := newGauge(w, "driver_healthy", "Whether a driver loaded, listed its devices, and neither crashed nor hung.")
 	for _, d := range r.Origin.Drivers {
-		healthy.sample(oneIf(d.State == report.DriverWorks || d.State == report.DriverIdle), "library", d.Library, "registration", d.Registration)
+		unlisted := slices.ContainsFunc(r.Platforms, func(p *report.Platform) bool { return p.Library == d.Library && p.DeviceCount.Failure != nil })
+		healthy.sample(oneIf(d.State == report.DriverWorks && !unlisted || d.State == report.DriverIdle), "library", d.Library, "registration", d.Registration)
 	}
 	state := newGauge(w, "driver_state", "What became of a driver: ok, no-platform, dropped, crashed or hung.")
 	for _, d := range r.Origin.Drivers {

@@ -12,8 +12,6 @@ import (
 	"github.com/clinfo/clinfo/internal/report"
 )
 
-const gap = "  "
-
 type column struct {
 	title   string
 	cell    func(d report.Located) string
@@ -99,7 +97,12 @@ func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {
 	if shown = shown[first:]; len(lines) == 1 {
 		return
 	}
-	widths := fit(shown, lines, o.Width)
+	gap := "  "
+	widths, fits := fit(shown, lines, len(gap), o.Width)
+	if !fits {
+		gap = " "
+		widths, _ = fit(shown, lines, len(gap), o.Width)
+	}
 	for _, cells := range lines {
 		for i, cell := range cells {
 			cell = display.Fit(cell, widths[i])
@@ -116,10 +119,10 @@ func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {
 }
 
 // fit narrows whichever column has most to spare, until the line fits.
-func fit(shown []column, lines [][]string, available int) []int {
+func fit(shown []column, lines [][]string, gap, available int) (widths []int, fits bool) {
 	const widest = 200
-	widths := make([]int, len(shown))
-	total := len(gap) * (len(shown) - 1)
+	widths = make([]int, len(shown))
+	total := gap * (len(shown) - 1)
 	for i := range shown {
 		for _, cells := range lines {
 			widths[i] = max(widths[i], min(display.Width(cells[i]), widest))
@@ -134,9 +137,9 @@ func fit(shown []column, lines [][]string, available int) []int {
 			}
 		}
 		if loosest < 0 {
-			break
+			return widths, false
 		}
 		widths[loosest]--
 	}
-	return widths
+	return widths, true
 }
