@@ -111,13 +111,18 @@ func (f *finder) splitAndTake(l layout.Line) {
 			continue
 		}
 		if pieces := splitter.Split(l.Text); pieces != nil {
-			for l.Text = range pieces {
-				f.take(l)
-			}
+			f.takeEach(pieces, l)
 			return
 		}
 	}
 	f.take(l)
+}
+
+// takeEach is apart so that only joined lines pay for the loop's allocation.
+func (f *finder) takeEach(pieces iter.Seq[string], l layout.Line) {
+	for l.Text = range pieces {
+		f.take(l)
+	}
 }
 
 func (f *finder) take(l layout.Line) {

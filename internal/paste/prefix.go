@@ -11,6 +11,9 @@ var reportStarts = [...]string{"Number of platforms", "#PLATFORMS", "Platform #0
 func cutAtStart(text string) (before, after string, found bool) {
 	text = text[:min(len(text), longestPrefix+32)]
 	for _, start := range reportStarts {
+		if len(text) < len(start) {
+			continue
+		}
 		if before, after, found = strings.Cut(text, start); found {
 			break
 		}

@@ -40,12 +40,13 @@ func (u *unwrapper) push(l line) {
 
 // mayContinue reports whether a line that could not be joined shows signs of belonging to the last.
 func (u *unwrapper) mayContinue(text string) bool {
-	last := u.first.body
-	if text == "" || len(text) > widest || strings.TrimSpace(last) == "" || layout.IsElision(text) {
+	if text == "" || len(text) > widest {
 		return false
 	}
-	closesBracket := strings.Count(text, ")") > strings.Count(text, "(") && strings.Count(last, "(") > strings.Count(last, ")")
-	return closesBracket || u.width > 0 && (!u.padded || !u.midWord || u.unsure)
+	last := u.first.body
+	closesBracket := strings.Contains(text, ")") && strings.Count(text, ")") > strings.Count(text, "(") && strings.Count(last, "(") > strings.Count(last, ")")
+	widthsMislead := u.width > 0 && (!u.padded || !u.midWord || u.unsure)
+	return (closesBracket || widthsMislead) && u.first.trimmed() != "" && !layout.IsElision(text)
 }
 
 // glue returns what stood between the last line and this one, if they were one.
