@@ -85,11 +85,13 @@ func BenchmarkAgainstDebian(b *testing.B) {
 }
 
 func BenchmarkScaling(b *testing.B) {
-	fmt.Println()
-	for _, devices := range []int{64, 640} {
-		m := withFakes(b, devices)
-		fmt.Printf("--json, %3d fake devices %7.1f ms, parent %.1f MB\n", devices, medians(b, m, 7, []string{testkit.Program(b), "--json"})[0], peakMB(b, m.Command(testkit.Program(b), "--json")))
+	few, many := withFakes(b, 64), withFakes(b, 640)
+	on := func(m *testkit.Machine) []string {
+		return []string{"env", "OCL_ICD_VENDORS=" + m.Vendors, testkit.Program(b), "--json"}
 	}
+	ms := medians(b, few, 15, on(few), on(many))
+	fmt.Printf("\n--json, 64 fake devices %.0f ms, parent %.1f MB\n", ms[0], peakMB(b, few.Command(testkit.Program(b), "--json")))
+	fmt.Printf("--json, 640 fake devices %.0f ms, parent %.1f MB, ratio %.1f\n", ms[1], peakMB(b, many.Command(testkit.Program(b), "--json")), ms[1]/ms[0])
 }
 
 func BenchmarkDoctor(b *testing.B) {
