@@ -10,9 +10,10 @@ unpacked=.cache/unpacked
 
 has_browser() { command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null
 
+# A removed package leaves its registration behind, so a driver counts only if it loads.
 has_driver() {
 	[ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}${OPENCL_VENDOR_PATH:-}" ] || [ "$(uname)" != Linux ] ||
-		[ -n "$(find /etc/OpenCL/vendors -name '*.icd' 2>/dev/null)" ]
+		bin/clinfo --format prometheus 2>/dev/null | grep '^clinfo_driver_state' | grep -qv 'state="dropped"'
 }
 
 pocl="ocl-icd-libopencl1 pocl-opencl-icd"
