@@ -116,6 +116,7 @@ func TestRows(t *testing.T) {
 		{"Platform #0: Clover\n `-- Device #0: RX 580 (POLARIS10,\nLLVM 12.0.1)\n", query.DeviceName, "<unreadable>", "seems to go on in the next line"},
 		{"CL_PLATFORM_NAME  A\nCL_PLATFORM_NAME  B\n[B/0]  CL_DEVICE_NAME  D\n", query.PlatformName, display.Unknown, "does not say whose"},
 		{human("  Device Vendor     \u200b👨\u200d🔬"), query.DeviceVendor, `👨\u200d🔬`, ""},
+		{blanks.ReplaceAllString(human("Preferred / native vector sizes\nlong 1 / 2\nhalf 10000 / ? (cl_khr_fp16)"), " "), query.NativeVectorWidthLong, "2", ""},
 		{"Number of platforms is what I wonder about.\n\n" + human(""), query.DeviceName, "D", ""},
 		{human("") + "\nNULL platform behavior\n  clCreateContextFromType(NULL, CL_DEVICE_TYPE_GPU)  Success (1)\n    Platform Name  P\n    Device Name  E\n", query.DeviceName, "D", ""},
 	} {

@@ -155,7 +155,9 @@ func (e *entry) plain(rest string) bool {
 
 // IsRow implements layout.Syntax.
 func (t *Table) IsRow(text string) bool {
-	if e, rest, placed := t.match(text, nil); placed || e != nil && (e.plain(rest) || len(rest) < 24) {
+	// A member's label, such as "long", may also start a sentence, which is longer than its value.
+	const longestValue = len(" 4294967295 / 4294967295 (cl_khr_fp16)")
+	if e, rest, placed := t.match(text, nil); placed || e != nil && (e.plain(rest) || len(rest) <= longestValue) {
 		return true
 	}
 	special, _ := t.IsSpecial(text)
