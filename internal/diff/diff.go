@@ -90,10 +90,7 @@ func mayHide(r *report.Report, of *report.Platform) bool {
 	if r.Selected || r.Origin.Live() {
 		return r.Selected
 	}
-	isShort := func(stated report.Answer, shown int) bool {
-		count, _ := stated.Number()
-		return !stated.Present() || count > uint64(shown)
-	}
+	isShort := func(stated report.Answer, shown int) bool { return !stated.Present() || stated.Exceeds(shown) }
 	namesakes := slices.DeleteFunc(r.RealPlatforms(), func(p *report.Platform) bool {
 		return platformName(p) != platformName(of) && platformName(p) != ""
 	})

@@ -34,23 +34,31 @@ func (p *prober) runSessionSideBySide(s *session, lanes [][]*task) {
 	if len(lanes) > 1 {
 		f = p.runLanes(s, lanes)
 	}
+	if f == nil {
+		p.runEachInOrder(lanes)
+		return
+	}
 	before := len(p.Incidents)
 	var suspects []string
 	for i, lane := range lanes {
-		if f != nil && len(lane) > 0 && (f.lane < 0 || f.lane == i) {
+		if len(lane) > 0 && (f.lane < 0 || f.lane == i) {
 			suspects = append(suspects, cmp.Or(lane[0].on.Library, s.name))
 		}
 	}
-	if f != nil && f.Kind == report.TimedOut && f.lane >= 0 {
+	if f.Kind == report.TimedOut && f.lane >= 0 {
 		// It was the only call under way, so a second time-out would tell nothing new.
 		p.settle(lanes[f.lane][0], result{fault: f})
 		lanes[f.lane] = lanes[f.lane][1:]
 	}
+	p.runEachInOrder(lanes)
+	if !slices.ContainsFunc(p.Incidents[before:], func(i Incident) bool { return i.Failure.IsFault() }) {
+		p.notePassingFault(f, slices.Compact(suspects))
+	}
+}
+
+func (p *prober) runEachInOrder(lanes [][]*task) {
 	for _, lane := range lanes {
 		p.runInOrder(lane)
-	}
-	if f != nil && !slices.ContainsFunc(p.Incidents[before:], func(i Incident) bool { return i.Failure.IsFault() }) {
-		p.notePassingFault(f, slices.Compact(suspects))
 	}
 }
 

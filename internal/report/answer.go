@@ -56,6 +56,12 @@ func (a Answer) Number() (uint64, bool) {
 	return uint64(n), ok
 }
 
+// Exceeds reports whether the answer states a count above what is shown.
+func (a Answer) Exceeds(shown int) bool {
+	count, stated := a.Number()
+	return stated && count > uint64(shown)
+}
+
 // Text returns the value, if it is a text.
 func (a Answer) Text() (string, bool) {
 	text, ok := a.Value.(query.Text)

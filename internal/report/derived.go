@@ -113,13 +113,15 @@ func (d *Device) Version() query.Version {
 	return query.ParseVersion(d.Answers[query.DeviceVersion].TextOrEmpty())
 }
 
+// DevicesOfType returns the devices that are of that type, perhaps among others.
+func (r *Report) DevicesOfType(deviceType uint64) []Located {
+	return slices.DeleteFunc(r.Devices(), func(d Located) bool { return !d.Device.Is(deviceType) })
+}
+
 // Counts reports whether the devices shown can be counted, in all and by type.
 // A cut text may lack some, and a list does not state their types.
 func (r *Report) Counts() (devices, types bool) {
-	isShort := func(stated Answer, shown int) bool {
-		count, _ := stated.Number()
-		return !r.Selected && count > uint64(shown)
-	}
+	isShort := func(stated Answer, shown int) bool { return !r.Selected && stated.Exceeds(shown) }
 	devices = !isShort(r.PlatformCount, len(r.Platforms)) && !slices.ContainsFunc(r.Platforms, func(p *Platform) bool {
 		return isShort(p.DeviceCount, len(p.Devices)) || len(p.Devices) == 0 && !p.DeviceCount.Present()
 	})

@@ -54,7 +54,7 @@ func Write(w *bufio.Writer, r *report.Report, _ layout.Options) {
 		return
 	}
 	for _, deviceType := range report.TypeNames {
-		devices := slices.DeleteFunc(slices.Clone(all), func(d report.Located) bool { return !d.Device.Is(deviceType.Value) })
+		devices := r.DevicesOfType(deviceType.Value)
 		label(deviceType.Text+".count", strconv.Itoa(len(devices)))
 		if len(devices) > 0 {
 			describe(devices, func(name, value string) { label(deviceType.Text+"."+name, value) }, len(prefix+deviceType.Text+"."))

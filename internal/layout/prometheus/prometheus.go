@@ -72,11 +72,13 @@ func newGauge(w *bufio.Writer, name, help string) gauge {
 	return gauge{w, "clinfo_" + name, help, map[string]bool{}}
 }
 
+var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
 // sample takes labels as name, value, name, value.
 func (g gauge) sample(value uint64, labels ...string) {
 	var pairs []string
 	for pair := range slices.Chunk(labels, 2) {
-		escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(display.Escape(display.Shorten(strings.TrimSpace(pair[1]), 256)))
+		escaped := labelEscapes.Replace(display.Escape(display.Shorten(strings.TrimSpace(pair[1]), 256)))
 		pairs = append(pairs, pair[0]+`="`+escaped+`"`)
 	}
 	series := g.name
@@ -100,11 +102,10 @@ func Write(w *bufio.Writer, r *report.Report, _ layout.Options) {
 	if countsDevices {
 		newGauge(w, "devices", "OpenCL devices.").sample(uint64(len(devices)))
 	}
-	byType := newGauge(w, "devices_by_type", "OpenCL devices of a type. A device may be of several.")
-	for _, name := range report.TypeNames {
-		others := func(d report.Located) bool { return !d.Device.Is(name.Value) }
-		if countsTypes {
-			byType.sample(uint64(len(slices.DeleteFunc(slices.Clone(devices), others))), "type", name.Text)
+	if countsTypes {
+		byType := newGauge(w, "devices_by_type", "OpenCL devices of a type. A device may be of several.")
+		for _, name := range report.TypeNames {
+			byType.sample(uint64(len(r.DevicesOfType(name.Value))), "type", name.Text)
 		}
 	}
 	platformInfo := newGauge(w, "platform_info", "The identity of a platform.")

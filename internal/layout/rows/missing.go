@@ -63,10 +63,9 @@ func (r *Reader) closeGap() {
 		return
 	}
 	p := g.at.Platform
-	count, _ := p.DeviceCount.Number()
 	lacksNext := p.Number+1 < len(r.Report.Platforms) && p.DeviceCount.Present() && !r.Report.Platforms[p.Number+1].DeviceCount.Present()
 	switch {
-	case count <= uint64(len(p.Devices)) && !lacksNext:
+	case !p.DeviceCount.Exceeds(len(p.Devices)) && !lacksNext:
 	case r.closed || r.Device != g.at.Device:
 		g.at.Device.Answers = g.before
 		r.Warn(g.line, "whole devices are missing here, so the rows up to the next device are skipped: their device is unclear")
