@@ -104,8 +104,8 @@ func isNameless(d report.Located) bool {
 }
 
 func emptyPlatformsOnlyIn(r, other *report.Report) []*report.Platform {
-	count, stated := other.PlatformCount.Number()
-	if !stated || count > uint64(len(other.Platforms)) || other.Selected {
+	_, stated := other.PlatformCount.Number()
+	if !stated || other.PlatformCount.Exceeds(len(other.Platforms)) || other.Selected {
 		return nil
 	}
 	return slices.DeleteFunc(r.RealPlatforms(), func(p *report.Platform) bool {

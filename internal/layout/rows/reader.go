@@ -335,8 +335,7 @@ func (r *Reader) Finish() (layout.Found, error) {
 	r.closeGap()
 	r.Close()
 	empty := len(r.Report.Platforms) == 0
-	count, _ := r.Report.PlatformCount.Number()
-	if r.midDevice && r.rows < convincingRows || empty && count > 0 && r.HasUnknownRows() {
+	if r.midDevice && r.rows < convincingRows || empty && r.Report.PlatformCount.Exceeds(0) && r.HasUnknownRows() {
 		return layout.Found{}, nil
 	}
 	found, err := r.Draft.Finish()
