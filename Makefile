@@ -21,6 +21,7 @@ run: build
 test: $(call tool,$(NFPM))
 	@scripts/need.sh test
 	go test -count=1 ./...
+	CGO_ENABLED=1 go test -count=1 -race ./internal/supervise ./internal/probe
 
 test-cross:
 	@scripts/need.sh cross

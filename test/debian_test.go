@@ -141,7 +141,7 @@ func TestOnlyWhatIsPrintedIsAsked(t *testing.T) {
 		"-d 0:1 --prop GLOBAL_MEM_SIZE": "CL_DEVICE_GLOBAL_MEM_SIZE 1",
 		"--prop WARP_SIZE":              "CL_DEVICE_EXTENSIONS 0, CL_DEVICE_WARP_SIZE_NV 0, CL_DEVICE_EXTENSIONS 1, CL_DEVICE_WARP_SIZE_NV 1",
 		"-l --where units<1":            "CL_DEVICE_MAX_COMPUTE_UNITS 0, CL_DEVICE_MAX_COMPUTE_UNITS 1",
-		"check gpu":                     "CL_DEVICE_NAME 0, CL_DEVICE_TYPE 0, CL_DEVICE_NAME 1, CL_DEVICE_TYPE 1",
+		"check gpu":                     "CL_DEVICE_NAME 0, CL_DEVICE_NAME 1, CL_DEVICE_TYPE 0, CL_DEVICE_TYPE 1",
 	} {
 		m := testkit.NewMachine(t)
 		library := m.Fake("logged", dressed(fakecl.NVIDIA, 2))

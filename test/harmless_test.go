@@ -98,6 +98,38 @@ func TestNoWorkerOutlivesTheCommand(t *testing.T) {
 	}
 }
 
+// A frozen worker cannot notice that its pipe has closed.
+func TestFrozenWorkerDiesWithTheCommand(t *testing.T) {
+	m, library := besideHealthy(t, dressed(fakecl.NVIDIA, 1, fakecl.Fault{Call: "clBuildProgram", Action: "freeze"}))
+	command := m.Command(testkit.Program(t))
+	testkit.Must(t, command.Start())
+	testkit.Eventually(t, "the driver freezes", func() bool { return strings.Contains(fakecl.Calls(library), "clBuildProgram") })
+	testkit.Must(t, command.Process.Kill())
+	_ = command.Wait()
+	testkit.Eventually(t, "the worker is gone", func() bool { return !testkit.IsLoaded(library) })
+}
+
+func TestEachContextIsReleasedWhenItsAnswersAreIn(t *testing.T) {
+	for _, arguments := range [][]string{{"--json"}, {"doctor"}} {
+		m := testkit.NewMachine(t)
+		library := m.Fake("gpus", dressed(fakecl.NVIDIA, 2, fakecl.Fault{Call: "clBuildProgram", Devices: []int{1}, Action: "sleep", Argument: "300"}))
+		m.Run(arguments...).Exits(0)
+		calls := fakecl.Calls(library)
+		if made, released := strings.Count(calls, "clCreateContext "), strings.Count(calls, "clReleaseContext "); made < 2 || released != made {
+			t.Errorf("%s makes %d contexts and releases %d", arguments, made, released)
+		}
+		if strings.Index(calls, "clReleaseContext ") > strings.Index(calls, "clCreateKernel device 1") {
+			t.Errorf("%s holds the first device while it waits for the second:\n%s", arguments, calls[strings.Index(calls, "clCreateContext "):])
+		}
+	}
+}
+
+func TestDoctorStartsOneProcessAtATimeOnAGPUDriver(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Fake("gpu", dressed(fakecl.NVIDIA, 1, fakecl.Fault{Call: "load", Action: "exclusive", Argument: filepath.Join(m.Dir, "lock")}))
+	m.Run("doctor").Exits(0)
+}
+
 func TestClosedPipe(t *testing.T) {
 	m := testkit.NewMachine(t)
 	m.Fake("many", fakecl.Driver{Report: fakecl.NVIDIA.Report(1), Copies: 99})

@@ -98,6 +98,19 @@ func TestClassicLayoutByteForByte(t *testing.T) {
 	}
 }
 
+// The goldens are this program's output, from when it matched the original's layout in the test above.
+func TestClassicLayoutMatchesItsGoldens(t *testing.T) {
+	old := fakecl.NVIDIA
+	old.Version = "OpenCL 1.2 CUDA"
+	address := regexp.MustCompile(`(Platform ID:\s+)0x\w+`)
+	for name, as := range map[string]fakecl.Make{"opencl3": fakecl.Intel, "amd": fakecl.AMD, "opencl12": old} {
+		m := testkit.NewMachine(t)
+		m.Fake("gpu", dressed(as, 1))
+		got := address.ReplaceAllString(m.Run("--verbose").Exits(0).Stdout, "${1}ADDRESS")
+		testkit.Golden(t, testkit.InRepository("test", "testdata", "classic", name+".txt"), got)
+	}
+}
+
 func TestEveryQueryIsAskedAndDecoded(t *testing.T) {
 	m := testkit.NewMachine(t)
 	m.Fake("all", dressed(fakecl.Everything(), 2))

@@ -72,13 +72,15 @@ func (c *checkCommand) execute(expression string) error {
 	if err != nil {
 		return err
 	}
-	sources, err := c.reports.readAll(c.from)
+	sources, err := c.readAll(c.reports, c.from)
 	if err != nil {
 		return err
 	}
 	if len(sources) == 0 {
-		plan := probe.Plan{Queries: append(condition.Queries(), query.DeviceName), NameDropped: true, NoGuessAfterFailure: true}
-		sources = append(sources, c.probe(&c.machine, plan))
+		plan := probe.Plan{Queries: append(condition.Queries(), query.DeviceName), NameDropped: true}
+		options := c.probeOptions(&c.machine)
+		options.NoGuessAfterFailure = true
+		sources = append(sources, c.probe(options, plan))
 	}
 	c.warnOfProblems(sources[0], false)
 
@@ -98,9 +100,9 @@ func (c *checkCommand) execute(expression string) error {
 	})
 	if len(passing) < c.count {
 		c.status = statusNo
-		warn(fmt.Sprintf("not met: %d of %s pass, and at least %d must", len(passing), display.Plural(len(passing)+len(failing), "device"), c.count))
+		c.warn(fmt.Sprintf("not met: %d of %s pass, and at least %d must", len(passing), display.Plural(len(passing)+len(failing), "device"), c.count))
 		if len(passing)+len(failing) == 0 && len(c.from) == 0 {
-			explainEmpty(sources[0].Report)
+			c.explainEmpty(sources[0].Report)
 		}
 	}
 	if len(passing) < c.count || c.verbose {

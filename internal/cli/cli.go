@@ -8,12 +8,16 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/redact"
+	"github.com/clinfo/clinfo/internal/supervise"
 	"github.com/clinfo/clinfo/internal/worker"
 )
 
@@ -42,8 +46,10 @@ func Version() string {
 // run is one run of the program.
 type run struct {
 	status   int
-	outcomes []*probe.Outcome // whose workers must be gone before the end
+	opened   []*probe.Machine // whose workers must be gone before the end
 	verbose  bool
+	redact   bool
+	redactor func() *redact.Redactor
 }
 
 // Main runs the program and returns its exit status.
@@ -51,19 +57,29 @@ func Main() int {
 	if worker.IsWorker() {
 		worker.Serve()
 	}
-	var r run
+	saveAddressSpace()
+	r := run{redactor: sync.OnceValue(newRedactor)}
 	err := r.command().Execute()
-	for _, outcome := range r.outcomes {
-		if output := outcome.Finish(); r.verbose && strings.TrimSpace(output) != "" {
-			warn("the drivers printed:")
+	for _, machine := range r.opened {
+		machine.Close()
+		if output := machine.Output(); r.verbose && strings.TrimSpace(output) != "" {
+			r.warn("the drivers printed:")
 			fmt.Fprint(os.Stderr, display.Lines(output, "    "))
 		}
 	}
 	if err != nil {
-		fmt.Fprint(os.Stderr, "clinfo: "+display.Lines(err.Error(), ""))
+		fmt.Fprint(os.Stderr, "clinfo: "+display.Lines(r.redacted(err.Error()), ""))
 		return statusUsage
 	}
 	return r.status
+}
+
+// saveAddressSpace starts over with one heap for all threads, if the address space is
+// limited. glibc reserves 64 MiB for each otherwise, and reads the setting only at the start.
+func saveAddressSpace() {
+	if host.LimitsAddressSpace() && os.Getenv(host.ArenasVariable) == "" {
+		supervise.StartOver(host.This().With(host.ArenasVariable, host.OneArena).Env)
+	}
 }
 
 // Command returns the commands' definitions, from which the manual and the completions are made.

@@ -57,6 +57,7 @@ Exit status: 0 same; 1 different; 2 wrong usage, or unreadable input.`,
 	addResultFormat(command, &c.format)
 	flags.BoolVar(&r.verbose, "verbose", false, "also list what only one side states")
 	c.reports.addFlag(flags)
+	addRedactFlag(flags, &r.redact)
 	c.output.addFlag(flags)
 	c.machine.addFlags(flags, true)
 	return command
@@ -99,7 +100,14 @@ func (c *diffCommand) execute(arguments []string) error {
 		return err
 	}
 	result := diff.Compare(sources[0].Report, sources[1].Report)
-	result.NameA, result.NameB = sources[0].Name, sources[1].Name
+	result.NameA = c.redacted(sources[0].Name)
+	result.NameB = c.redacted(sources[1].Name)
+	if c.redact {
+		// Only now, since stand-ins could make values that differ look alike.
+		c.redactor().Report(sources[0].Report)
+		c.redactor().Report(sources[1].Report)
+		result.Reread(c.redacted)
+	}
 	if !result.Same() {
 		c.status = statusNo
 	}
@@ -119,7 +127,7 @@ func (c *diffCommand) load(operands []operand) ([]layout.Source, error) {
 	if len(paths) == 2 && paths[0] == paths[1] && len(c.reports) < 2 && operands[0].device != nil {
 		paths = paths[:1]
 	}
-	files, err := c.reports.readAll(paths)
+	files, err := c.readAll(c.reports, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +141,7 @@ func (c *diffCommand) load(operands []operand) ([]layout.Source, error) {
 		case o.path != "":
 			sources[i] = files[min(i, len(files)-1)]
 		case here.Report == nil:
-			here = c.probe(&c.machine, probe.Plan{Queries: diff.Queries(), NameDropped: true})
+			here = c.probe(c.probeOptions(&c.machine), probe.Plan{Queries: diff.Queries(), NameDropped: true})
 			c.warnOfProblems(here, false)
 			here.Name = "this machine"
 			fallthrough

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,6 @@ import (
 type doctorCommand struct {
 	*run
 	format  string
-	redact  bool
 	machine machine
 	output  output
 }
@@ -35,7 +35,7 @@ Exit status: 0 healthy; 1 a device is lost or broken, or none is usable; 2 wrong
 	flags.SortFlags = false
 	addResultFormat(command, &c.format)
 	flags.BoolVar(&r.verbose, "verbose", false, "show whole logs, and the evidence of notes")
-	addRedactFlag(flags, &c.redact)
+	addRedactFlag(flags, &r.redact)
 	c.output.addFlag(flags)
 	c.machine.addFlags(flags, false)
 	return command
@@ -47,16 +47,17 @@ func (c *doctorCommand) execute() error {
 		return err
 	}
 	var line progress
-	options := c.machine.options()
+	c.redact = c.redact || c.format == "markdown"
+	options := c.probeOptions(&c.machine)
 	options.Waiting = func(what string) {
 		if what != "" { // another worker may still be waited for
-			line.show("waiting for " + what)
+			line.show("waiting for " + c.redacted(what))
 		}
 	}
-	diagnosis := doctor.Examine(options, line.show)
+	diagnosis := doctor.Examine(context.Background(), options, line.show)
 	line.show("")
-	if c.redact || c.format == "markdown" {
-		diagnosis.Redact(newRedactor())
+	if c.redact {
+		diagnosis.Redact(c.redactor())
 	}
 	if !diagnosis.Healthy {
 		c.status = statusNo

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -43,27 +46,51 @@ func (m *machine) addFlags(flags *pflag.FlagSet, withIsolate bool) {
 	}
 }
 
-func (m *machine) options() probe.Options {
+var advice = probe.Advice{
+	General: "try 'clinfo doctor'",
+	Timeout: "try a longer --timeout, or 'clinfo doctor'",
+	Refusal: "a newer driver may answer",
+}
+
+func (r *run) probeOptions(m *machine) probe.Options {
 	var line progress
 	return probe.Options{
-		System: host.This(), Timeout: time.Duration(m.timeout), Isolate: m.isolate, Loader: m.loader,
+		System: host.This(), Timeout: time.Duration(m.timeout), Isolate: m.isolate, Loader: m.loader, Advice: advice, Redact: r.redacted,
 		Waiting: func(what string) {
 			if what != "" {
 				what = "waiting for " + what
 			}
-			line.show(what)
+			line.show(r.redacted(what))
 		},
 	}
 }
 
-func (r *run) probe(m *machine, plan probe.Plan) layout.Source {
-	outcome := probe.Run(m.options(), plan)
-	r.outcomes = append(r.outcomes, outcome)
-	outcome.Report.Origin.Tool = Version()
-	return layout.Source{Report: outcome.Report}
+// probe asks this machine's drivers. Their workers die while the report is written, and Main reaps them.
+func (r *run) probe(options probe.Options, plan probe.Plan) layout.Source {
+	plan.Listed = func(devices int) {
+		if devices > 100 {
+			debug.SetGCPercent(40) // the answers then outweigh the program
+		}
+	}
+	var rep *report.Report
+	// Nothing cancels the context: a signal ends the program, and the workers with it.
+	ctx := context.Background()
+	opened, err := probe.Open(ctx, options)
+	if trouble, failed := errors.AsType[*probe.Trouble](err); failed {
+		rep = trouble.Report()
+	} else {
+		rep = opened.Report(ctx, plan)
+		opened.Stop()
+		r.opened = append(r.opened, opened)
+	}
+	if options.Isolate && rep.Origin.Isolated {
+		rep.Problems = slices.Insert(rep.Problems, 0, report.Problem{Kind: report.ProblemLoader, Message: "--isolate: " + probe.NotLoadersNumbering})
+	}
+	rep.Origin.Tool = Version()
+	return layout.Source{Report: rep}
 }
 
 // inventory returns this machine's platforms and devices, by name only.
 func (r *run) inventory(m *machine) *report.Report {
-	return r.probe(m, probe.Plan{Queries: list.Queries(layout.Options{})}).Report
+	return r.probe(r.probeOptions(m), probe.Plan{Queries: list.Queries(layout.Options{})}).Report
 }

@@ -23,3 +23,11 @@ func newRedactor() *redact.Redactor {
 	}
 	return redact.New(id)
 }
+
+// redacted applies --redact to a text.
+func (r *run) redacted(text string) string {
+	if !r.redact {
+		return text
+	}
+	return r.redactor().Text(text)
+}

@@ -26,7 +26,6 @@ type reportCommand struct {
 	reports reportNumbers
 	devices []string
 	where   []string
-	redact  bool
 
 	chosen     format
 	options    layout.Options
@@ -61,7 +60,7 @@ Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
 	flags.BoolVar(&r.verbose, "verbose", false, "add image formats (classic), unknown rows, whole build logs, and what drivers print")
 	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input); may repeat for summary and html")
 	c.reports.addFlag(flags)
-	addRedactFlag(flags, &c.redact)
+	addRedactFlag(flags, &r.redact)
 	c.output.addFlag(flags)
 	c.machine.addFlags(flags, true)
 	complete(command, "format", formatNames)
@@ -131,7 +130,7 @@ func (c *reportCommand) plan() probe.Plan {
 		})
 	}
 	if len(c.conditions) > 0 {
-		plan.Filter, plan.NoGuessAfterFailure = &probe.Filter{Keep: c.keeps}, true
+		plan.Filter = &probe.Filter{Keep: c.keeps}
 		for _, condition := range c.conditions {
 			plan.Filter.Queries = append(plan.Filter.Queries, condition.Queries()...)
 		}
@@ -148,13 +147,15 @@ func (c *reportCommand) execute() error {
 	if err := c.prepare(); err != nil {
 		return err
 	}
-	sources, err := c.reports.readAll(c.from)
+	sources, err := c.readAll(c.reports, c.from)
 	if err != nil {
 		return err
 	}
 	live := len(sources) == 0
 	if live {
-		sources = append(sources, c.probe(&c.machine, c.plan()))
+		options := c.probeOptions(&c.machine)
+		options.NoGuessAfterFailure = len(c.conditions) > 0
+		sources = append(sources, c.probe(options, c.plan()))
 	}
 	shown, anyShown := slices.Clone(sources), false
 	for i := range shown {
@@ -164,7 +165,7 @@ func (c *reportCommand) execute() error {
 		anyShown = anyShown || len(shown[i].Report.Platforms) > 0
 	}
 	if c.redact {
-		redactor := newRedactor()
+		redactor := c.redactor()
 		for i := range shown {
 			redactor.Report(shown[i].Report)
 			redactor.Each(&shown[i].Name)
@@ -187,12 +188,12 @@ func (c *reportCommand) judge(sources []layout.Source, live, anyShown bool) {
 	case c.selects():
 		c.explainSelection(sources, live, anyShown)
 	case live && len(first.Devices()) == 0 && !c.quiet():
-		explainEmpty(first)
+		c.explainEmpty(first)
 	}
 	hasPlatform := func(source layout.Source) bool { return source.Report.PlatformCount.Value != query.Number(0) }
 	if c.chosen.needsPlatform && !slices.ContainsFunc(sources, hasPlatform) {
 		if c.status = statusNo; !live {
-			warn(sources[0].Name + ": the report states no platform")
+			c.warn(sources[0].Name + ": the report states no platform")
 		}
 	}
 	if live && first.HasFault() {
@@ -210,14 +211,14 @@ func (c *reportCommand) explainSelection(sources []layout.Source, live, anyShown
 			if live && !existing.HasFault() {
 				existing = c.inventory(&c.machine)
 			}
-			warn(noSuchDevice(id, existing))
+			c.warn(noSuchDevice(id, existing))
 			c.status = statusNo
 			return
 		}
 	}
 	if !anyShown {
 		if c.status = statusNo; !c.quiet() {
-			warn("no device meets the condition; 'clinfo check' shows why")
+			c.warn("no device meets the condition; 'clinfo check' shows why")
 		}
 	}
 }

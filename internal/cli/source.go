@@ -34,7 +34,7 @@ func (n *reportNumbers) addFlag(flags *pflag.FlagSet) {
 }
 
 // readAll reads the files in order. The first --report is the first file's, and so on.
-func (n reportNumbers) readAll(paths []string) ([]layout.Source, error) {
+func (r *run) readAll(n reportNumbers, paths []string) ([]layout.Source, error) {
 	if len(n) > len(paths) {
 		return nil, errors.New("--report chooses within a file: give it at most once for each file that is read")
 	}
@@ -48,14 +48,14 @@ func (n reportNumbers) readAll(paths []string) ([]layout.Source, error) {
 			choice = n[i]
 		}
 		var err error
-		if sources[i], err = readSource(path, choice); err != nil {
+		if sources[i], err = r.readSource(path, choice); err != nil {
 			return nil, fmt.Errorf("%s: %w", sources[i].Name, cause(err))
 		}
 	}
 	return sources, nil
 }
 
-func readSource(path string, choice int) (source layout.Source, err error) {
+func (r *run) readSource(path string, choice int) (source layout.Source, err error) {
 	file := os.Stdin
 	if source.Name = "standard input"; path != "-" {
 		source.Name = path
@@ -73,7 +73,7 @@ func readSource(path string, choice int) (source layout.Source, err error) {
 		return source, err
 	}
 	for _, note := range result.Notes {
-		warn(source.Name + ": " + note)
+		r.warn(source.Name + ": " + note)
 	}
 	if source.Report = result.Report; source.Report.Origin.Tool == "" {
 		source.Report.Origin.Tool, source.Report.Origin.Time = Version(), time.Now().UTC().Truncate(time.Second)

@@ -10,7 +10,7 @@ import (
 	"github.com/clinfo/clinfo/internal/display"
 )
 
-func warn(message string) { fmt.Fprintln(os.Stderr, "clinfo: "+display.Escape(message)) }
+func printWarning(message string) { fmt.Fprintln(os.Stderr, "clinfo: "+display.Escape(message)) }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
@@ -45,6 +45,6 @@ func (p *progress) show(text string) {
 		}
 		fmt.Fprint(os.Stderr, "\r\x1b[K"+line)
 	case isTerminal(os.Stderr) && text != "":
-		warn(text)
+		printWarning(text)
 	}
 }

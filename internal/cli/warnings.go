@@ -10,6 +10,8 @@ import (
 	"github.com/clinfo/clinfo/internal/report"
 )
 
+func (r *run) warn(message string) { printWarning(r.redacted(message)) }
+
 // warnOfProblems writes a line for each problem, or only for crashes and hangs.
 func (r *run) warnOfProblems(source layout.Source, faultsOnly bool) {
 	prefix := ""
@@ -23,22 +25,22 @@ func (r *run) warnOfProblems(source layout.Source, faultsOnly bool) {
 		if problem.Kind != report.ProblemText && source.Name != "" {
 			problem.Message = "recorded: " + problem.Message
 		}
-		warn(prefix + problem.Message)
+		r.warn(prefix + problem.Message)
 		if r.verbose || problem.Kind != report.ProblemText {
-			fmt.Fprint(os.Stderr, display.Log(problem.Log, "    ", r.verbose))
+			fmt.Fprint(os.Stderr, display.Log(r.redacted(problem.Log), "    ", r.verbose))
 		}
 	}
 }
 
 // explainEmpty says what was looked for, and where, if this machine has no device.
-func explainEmpty(rep *report.Report) {
+func (r *run) explainEmpty(rep *report.Report) {
 	const hint = "'clinfo doctor' tells why, and what to do"
 	origin := rep.Origin
 	if rep.PlatformCount.Failure != nil {
 		return // its problem says why
 	}
 	if len(rep.Platforms) > 0 {
-		warn("no platform has a device; " + hint)
+		r.warn("no platform has a device; " + hint)
 		return
 	}
 	how := "the loader " + origin.Loader
@@ -46,7 +48,7 @@ func explainEmpty(rep *report.Report) {
 		how = "clinfo, without a loader,"
 	}
 	if len(origin.Searched) == 0 {
-		warn(fmt.Sprintf("no OpenCL platform: %s offers none; %s", how, hint))
+		r.warn(fmt.Sprintf("no OpenCL platform: %s offers none; %s", how, hint))
 		return
 	}
 	found := "none"
@@ -55,5 +57,5 @@ func explainEmpty(rep *report.Report) {
 			return fmt.Sprintf("%s (%s)", d.Registration, strings.ReplaceAll(string(d.State), "-", " "))
 		}), 8)
 	}
-	warn(fmt.Sprintf("no OpenCL platform: %s looked for registered drivers in %s, and found %s; %s", how, strings.Join(origin.Searched, " and "), found, hint))
+	r.warn(fmt.Sprintf("no OpenCL platform: %s looked for registered drivers in %s, and found %s; %s", how, strings.Join(origin.Searched, " and "), found, hint))
 }

@@ -44,6 +44,23 @@ func (r Result) Same() bool {
 		!slices.ContainsFunc(r.Pairs, func(p Pair) bool { return len(p.Changes) > 0 })
 }
 
+// Reread takes the changed values from the reports again, after those were
+// rewritten, and rewrites the members of sets with the same function.
+func (r Result) Reread(rewrite func(string) string) {
+	for _, pair := range r.Pairs {
+		for i := range pair.Changes {
+			change := &pair.Changes[i]
+			change.A = pair.A.Answer(change.Query)
+			change.B = pair.B.Answer(change.Query)
+			for _, members := range [][]string{change.Added, change.Removed} {
+				for at := range members {
+					members[at] = rewrite(members[at])
+				}
+			}
+		}
+	}
+}
+
 // Queries lists what is compared, by topic.
 func Queries() []*query.Query {
 	queries := query.Where(func(q *query.Query) bool { return !q.Volatile && q.Source != query.LoaderSource })

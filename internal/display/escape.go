@@ -66,12 +66,15 @@ func Unescape(text string) string {
 	}
 }
 
+// CutMark ends a text that was cut.
+const CutMark = "…"
+
 // Shorten cuts text to at most limit characters, and marks the cut.
 func Shorten(text string, limit int) string {
 	count, last := 0, 0
 	for at := range text {
 		if count == limit {
-			return text[:last] + "…"
+			return text[:last] + CutMark
 		}
 		count, last = count+1, at
 	}

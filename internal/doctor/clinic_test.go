@@ -22,8 +22,14 @@ import (
 	"github.com/clinfo/clinfo/internal/worker"
 )
 
+// panicVariable makes the test program's workers panic.
+const panicVariable = "WORKER_PANICS"
+
 func TestMain(m *testing.M) {
 	if worker.IsWorker() {
+		if os.Getenv(panicVariable) != "" {
+			panic("a bug")
+		}
 		worker.Serve()
 	}
 	testkit.Main(m)
@@ -42,7 +48,7 @@ func newClinic(t *testing.T) *clinic {
 	c := &clinic{Machine: testkit.NewMachine(t), t: t, timeout: probe.DefaultTimeout}
 	c.root = filepath.Join(c.Dir, "root")
 	c.file("/etc/os-release", "PRETTY_NAME=\"Debian GNU/Linux 13\"\nID=debian\n")
-	loader, _ := probe.FindLoader(c.options())
+	loader, _, _ := probe.FindLoader(t.Context(), c.options())
 	c.link(c.Dir, c.Dir)
 	c.link(loader, loader)
 	c.link("/usr/lib/libOpenCL.so", loader)
@@ -141,11 +147,12 @@ func (c *clinic) options() probe.Options {
 	return probe.Options{System: host.System{Root: c.root, Env: c.Env, Groups: []int{someOtherGroup}}, Timeout: c.timeout}
 }
 
-func (c *clinic) examine() *Diagnosis { return Examine(c.options(), func(string) {}) }
+func (c *clinic) examine() *Diagnosis { return Examine(c.t.Context(), c.options(), func(string) {}) }
 
 // examineAsUser opens the nodes without root's rights, which no mode would stop.
 func (c *clinic) examineAsUser() *Diagnosis {
-	e := gather(c.options())
+	x := &examiner{options: c.options()}
+	e := x.gather(c.t.Context())
 	if os.Geteuid() == 0 {
 		const nobody = 65534
 		testkit.Must(c.t, syscall.Setegid(nobody))
@@ -154,7 +161,7 @@ func (c *clinic) examineAsUser() *Diagnosis {
 		testkit.Must(c.t, syscall.Seteuid(0))
 		testkit.Must(c.t, syscall.Setegid(0))
 	}
-	return conclude(e, c.options(), func(string) {})
+	return x.conclude(c.t.Context(), e, func(string) {})
 }
 
 // want holds a diagnosis to its findings, as "error id, note id", and to parts of its text.
@@ -178,6 +185,20 @@ func (c *clinic) want(d *Diagnosis, findings string, parts ...string) {
 			c.t.Errorf("the manual's table lacks %s", f.ID)
 		}
 	}
+}
+
+func TestOurOwnPanicIsNotBlamedOnADriver(t *testing.T) {
+	c := newClinic(t)
+	c.Real("pocl")
+	c.set(panicVariable + "=1")
+	c.want(c.examine(), "error worker-fails", "panic: a bug", "cannot tell")
+}
+
+func TestASlowDriverIsNotCalledHung(t *testing.T) {
+	c := newClinic(t)
+	c.timeout = 200 * time.Millisecond
+	c.Fake("slow", fakecl.Driver{Report: fakecl.NVIDIA.Report(1), Faults: []fakecl.Fault{{Call: "clGetDeviceInfo", Action: "sleep", Argument: "60"}}})
+	c.want(c.examine(), "error driver-slow", "a longer --timeout")
 }
 
 type scene struct {

@@ -23,7 +23,8 @@ type Diagnosis struct {
 	Findings      []Finding `json:"findings"`
 	Chain         []Link    `json:"chain"`
 
-	report *report.Report
+	isInconclusive bool // the drivers could not be asked in full
+	report         *report.Report
 }
 
 // Link is what was seen at one step on the way from the hardware to a working device.
@@ -168,11 +169,11 @@ func (e *evidence) togetherLines() (lines []string) {
 		alone := d.alone.count()
 		if through := len(e.view.devicesOf(d)); through < alone {
 			lines = append(lines, fmt.Sprintf("%s has %s alone, and %d through the loader", d.name(), display.Plural(alone, "device"), through))
-		} else if d.afterCXX != nothing && d.afterCXX.count() < alone {
+		} else if d.afterCXX != notRun && d.afterCXX.count() < alone {
 			lines = append(lines, fmt.Sprintf("%s has %s alone, and %d after the system's libstdc++", d.name(), display.Plural(alone, "device"), d.afterCXX.count()))
 		}
 	}
-	if lines == nil && e.drivers[0].afterCXX != nothing {
+	if lines == nil && slices.ContainsFunc(e.drivers, func(d *driver) bool { return d.afterCXX != notRun }) {
 		return []string{"each driver offers the same alone, through the loader, and after the system's libstdc++"}
 	} else if lines == nil {
 		return []string{"each driver offers the same alone and through the loader"}

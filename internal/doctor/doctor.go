@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/clinfo/clinfo/internal/probe"
@@ -45,27 +46,31 @@ var rules = []rule{
 	loaderMissing, vendorsVariable, otherFolder, ignoredVariables, hidingVariables, shadowedLoader, reenteredLoader,
 	malformedRegistrations, strayLibraryPath, unloadableLibraries, registeredTwice, unregisteredDrivers,
 	sandbox, wslWithoutNVIDIA, nvidiaMismatch, deviceNodes, amdRefused, intelTooOld,
-	unwritableCache, lateDependencies, mixedIntelLibraries, faults, rusticlDisabled,
+	unwritableCache, lateDependencies, mixedIntelLibraries, tightLimits, faults, rusticlDisabled,
 	clashes, clashWithCXX, droppedDrivers, failingKernels, failingQueries, rusticlOnTheCPU,
 	noDriver, gpusNotOffered, cardsOfferedTwice, disabledFeatures, idleDrivers, unversionedLoader, noDevice,
 }
 
 // Examine looks at a machine. It changes nothing but the caches that drivers keep.
 // progress is told what is under way.
-func Examine(options probe.Options, progress func(string)) *Diagnosis {
+func Examine(ctx context.Context, options probe.Options, progress func(string)) *Diagnosis {
 	progress("asking each driver, alone and together")
-	return conclude(gather(options), options, progress)
+	x := &examiner{options: options}
+	return x.conclude(ctx, x.gather(ctx), progress)
 }
 
-func conclude(e *evidence, options probe.Options, progress func(string)) *Diagnosis {
+func (x *examiner) conclude(ctx context.Context, e *evidence, progress func(string)) *Diagnosis {
 	const rounds = 4 // a rule may ask for a trial in the light of another
 	for round := 0; ; round++ {
+		if troubles := e.troubles(); len(troubles) > 0 {
+			return inconclusive(e, troubles)
+		}
 		in := judge(e)
 		if len(in.wanted) == 0 || round == rounds {
 			return diagnose(e, in.findings)
 		}
 		progress("trying fixes")
-		e.runTrials(options, in.wanted)
+		x.tryAll(ctx, in.wanted, e)
 	}
 }
 
@@ -110,7 +115,7 @@ func (in *inquiry) try(t trial) *run {
 	if !slices.Contains(in.wanted, t) {
 		in.wanted = append(in.wanted, t)
 	}
-	return nothing
+	return notRun
 }
 
 // blame adds a finding that explains a driver, and with it the GPUs that it is for.

@@ -15,6 +15,7 @@ import (
 // evidence is all that the rules may know.
 type evidence struct {
 	system    host.Identity
+	limits    []host.Limit
 	variables map[string]string // the OpenCL-related ones that are set
 	gpus      []host.GPU
 	nvidia    host.NVIDIAModule
@@ -38,6 +39,7 @@ type loader struct {
 	icd.Loader
 	file    string
 	failure *report.Failure // to open it
+	trouble *probe.Trouble  // that kept us from trying
 	chosen  bool            // by --loader
 	places  []string        // where it looks for registrations
 	folder  string          // the one of them that a new registration belongs in
@@ -67,7 +69,7 @@ func (d *driver) name() string {
 	return cmp.Or(d.family.name, strings.TrimSuffix(filepath.Base(cmp.Or(d.Library, d.Source)), ".icd"))
 }
 
-func loadError(r *run, d *driver) string { return probe.LoadError(r.state(d)) }
+func loadError(r *run, d *driver) string { return r.opening(d).LoadError }
 
 func (d *driver) missing() []string {
 	var names []string

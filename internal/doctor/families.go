@@ -17,6 +17,7 @@ type family struct {
 	places   []string
 	vendor   host.Vendor // whose GPUs alone it drives, or 0
 	onCPU    bool        // it has a device on every machine
+	isMesa   bool        // it drives whatever GPU has a node in /dev/dri
 	late     [][]string  // libraries that it opens late, each under any of its names
 	packages packages
 }
@@ -46,7 +47,7 @@ var (
 		packages: debianLike("intel-opencl-icd", "intel-compute-runtime", "intel-compute-runtime"),
 	}
 	mesaPackages = debianLike("mesa-opencl-icd", "mesa-libOpenCL", "opencl-mesa")
-	rusticl      = &family{name: "rusticl", file: "rusticl", prefixes: []string{"libRusticlOpenCL."}, places: []string{"libRusticlOpenCL.so.1"}, packages: mesaPackages}
+	rusticl      = &family{name: "rusticl", file: "rusticl", prefixes: []string{"libRusticlOpenCL."}, places: []string{"libRusticlOpenCL.so.1"}, isMesa: true, packages: mesaPackages}
 	pocl         = &family{
 		name: "PoCL", file: "pocl", prefixes: []string{"libpocl.", "pocl."}, places: []string{"libpocl.so.2"}, onCPU: true,
 		packages: debianLike("pocl-opencl-icd", "pocl", "pocl"),
@@ -56,7 +57,7 @@ var (
 
 	families = []*family{
 		nvidia, rocm, intelGPU, rusticl, pocl, arm,
-		{name: "Clover", file: "mesa", prefixes: []string{"libMesaOpenCL."}, places: []string{"libMesaOpenCL.so.1"}, packages: mesaPackages},
+		{name: "Clover", file: "mesa", prefixes: []string{"libMesaOpenCL."}, places: []string{"libMesaOpenCL.so.1"}, isMesa: true, packages: mesaPackages},
 		{name: "Intel's CPU driver", file: "intel64", prefixes: []string{"libintelocl.", "intelocl"}, places: []string{"/opt/intel/oneapi/compiler/latest/lib/libintelocl.so"}, onCPU: true},
 
 		// A simulator is left unregistered on purpose, so it has no places.

@@ -2,12 +2,15 @@ package doctor
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/icd"
 	"github.com/clinfo/clinfo/internal/probe"
@@ -22,36 +25,53 @@ type gatherer struct {
 	linker host.Linker
 }
 
-func gather(options probe.Options) *evidence {
-	s := options.System
-	g := gatherer{&evidence{system: s.Identify(), variables: map[string]string{}, trials: map[trial]*run{}}, s, s.Linker()}
-	everything := query.Where(func(q *query.Query) bool { return q.Source != query.ContextSource })
-	cheap := query.Where(func(q *query.Query) bool { return q.Source <= query.DeviceSource })
+func (x *examiner) gather(ctx context.Context) *evidence {
+	s := x.options.System
+	e := &evidence{system: s.Identify(), limits: host.Limits(), variables: map[string]string{}, trials: map[trial]*run{}}
+	g := gatherer{evidence: e, System: s, linker: s.Linker()}
+	x.turns.prepare(s, e.limits)
 
-	var steps sync.WaitGroup
-	steps.Go(func() { g.view = ask(options, probe.Plan{Queries: everything, NameDropped: true, RunKernel: true}) })
-	g.findLoader(options)
+	var runs sync.WaitGroup
+	runs.Go(func() {
+		everything := query.Where(func(q *query.Query) bool { return q.Source != query.ContextSource })
+		g.view = x.ask(ctx, x.options, probe.Plan{Queries: everything, NameDropped: true}, true)
+	})
+	if len(host.Tight(e.limits)) > 0 {
+		// Where that run already hits the limit, reading the drivers' files may end this process too.
+		runs.Wait()
+		if len(g.view.troubles) > 0 {
+			return e
+		}
+	}
+	g.findLoader(ctx, x.options)
 	g.findInstalled()
 	cxx := g.Without(libraryPath).Linker().Find(systemCXX, host.Library{})
 	for _, registration := range g.loader.Discover(s).Registrations {
 		d := g.inspect(registration)
 		g.drivers = append(g.drivers, d)
-		if registration.Library == "" {
-			continue
-		}
-		alone := options
-		alone.Together = []string{registration.Library}
-		steps.Go(func() { d.alone = ask(alone, probe.Plan{Queries: cheap}) })
-		if cxx != "" {
-			steps.Go(func() { d.afterCXX = trial{first: registration.Library, preload: cxx}.run(options) })
+		if registration.Library != "" {
+			runs.Go(func() { x.askAlone(ctx, d, cxx) })
 		}
 	}
+	x.turns.registered.Store(new(display.Map(g.drivers, func(d *driver) string { return d.Library })))
 	g.findUnread()
 	g.readEnvironment()
-	steps.Wait()
+	runs.Wait()
 	// These come last, since NVIDIA's driver makes its nodes and loads its module on first use.
-	g.gpus, g.nvidia = s.GPUs(), s.NVIDIAModule()
-	return g.evidence
+	g.gpus = s.GPUs()
+	g.nvidia = s.NVIDIAModule()
+	return e
+}
+
+// askAlone asks a driver by itself and, if it has a device to lose, after the C++ runtime.
+func (x *examiner) askAlone(ctx context.Context, d *driver, cxx string) {
+	alone := x.options
+	alone.Together = []string{d.Library}
+	cheap := query.Where(func(q *query.Query) bool { return q.Source <= query.DeviceSource })
+	d.alone = x.ask(ctx, alone, probe.Plan{Queries: cheap}, false)
+	if cxx != "" && d.alone.count() > 0 && d.alone.fault() == nil {
+		d.afterCXX = x.try(ctx, trial{first: d.Library, preload: cxx})
+	}
 }
 
 func (g gatherer) readEnvironment() {
@@ -64,9 +84,11 @@ func (g gatherer) readEnvironment() {
 	g.poclCache = cmp.Or(g.Getenv("POCL_CACHE_DIR"), filepath.Join(cmp.Or(g.Getenv("XDG_CACHE_HOME"), filepath.Join(g.Getenv("HOME"), ".cache")), "pocl"))
 }
 
-func (g gatherer) findLoader(options probe.Options) {
+func (g gatherer) findLoader(ctx context.Context, options probe.Options) {
 	l := &g.loader
-	l.file, l.failure = probe.FindLoader(options)
+	var err error
+	l.file, l.failure, err = probe.FindLoader(ctx, options)
+	l.trouble, _ = errors.AsType[*probe.Trouble](err)
 	l.Loader, l.chosen = icd.Identify(g.System, l.file), options.Loader != ""
 	l.places, l.folder = l.Discover(g.System).Places, l.Folder
 	for _, name := range []string{icd.VendorPathVariable, icd.VendorsVariable} {
@@ -123,7 +145,7 @@ func (g gatherer) findUnread() {
 }
 
 func (g gatherer) inspect(registration icd.Registration) *driver {
-	d := &driver{Registration: registration, family: familyOf(registration.Library), alone: nothing, afterCXX: nothing, elsewhere: map[string]string{}}
+	d := &driver{Registration: registration, family: familyOf(registration.Library), alone: notRun, afterCXX: notRun, elsewhere: map[string]string{}}
 	if registration.Library == "" {
 		d.barrier = g.Barrier(registration.Source)
 		return d

@@ -30,7 +30,7 @@ func clashes(in *inquiry) {
 				alone = in.try(trial{first: victim.Library, kernel: true})
 			}
 			both := in.try(trial{first: other.Library, second: victim.Library, kernel: kernel})
-			if both != nothing && alone != nothing && (both.fault() != nil && alone.fault() == nil || both.usableOf(victim) < alone.usable()) {
+			if both != notRun && alone != notRun && (both.fault() != nil && alone.fault() == nil || both.usableOf(victim) < alone.usable()) {
 				in.faultExplained, startFails = true, false
 				in.blame(victim, in.clash(other, victim, both))
 			}
@@ -92,7 +92,7 @@ func (in *inquiry) oldRuntime(d *driver, words string) (Finding, *run) {
 	}
 	own := d.dependencies[filepath.Base(old)]
 	if own == "" || d.alone.count() == 0 {
-		return f, nothing
+		return f, notRun
 	}
 	own = filepath.Clean(own)
 	mended := in.try(trial{preload: own})
@@ -110,7 +110,7 @@ func clashWithCXX(in *inquiry) {
 			f, _ := in.oldRuntime(d, words)
 			f.Severity, f.Title = Warning, f.Title+", so C++ applications will not find it"
 			in.add(f)
-		} else if d.afterCXX != nothing && d.afterCXX.count() < d.alone.count() {
+		} else if d.afterCXX != notRun && d.afterCXX.count() < d.alone.count() {
 			symptom := cmp.Or(d.afterCXX.state(d).Detail, "it loses a device")
 			in.add(Finding{
 				ID: "runtime-too-old", Severity: Warning, Title: d.name() + " fails beside the system's libstdc++, which C++ applications hold", Log: d.afterCXX.output,

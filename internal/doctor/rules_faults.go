@@ -11,11 +11,17 @@ import (
 	"github.com/clinfo/clinfo/internal/report"
 )
 
+var stuckWords = map[string]string{"R": "spinning", "S": "asleep", "D": "stuck in the kernel"}
+
 func describe(i *probe.Incident) []string {
-	if i.Activity == "" {
+	activity := stuckWords[i.Stuck.State]
+	if activity == "" {
 		return []string{i.Describe()}
 	}
-	return []string{i.Describe(), "the process was " + i.Activity}
+	if i.Stuck.Place != "" {
+		activity += " at " + i.Stuck.Place
+	}
+	return []string{i.Describe(), "the process was " + activity}
 }
 
 // symptom says how a driver fails.
@@ -64,7 +70,10 @@ func faultFinding(name string, fault *probe.Incident, setAside []string) Finding
 		ID: "driver-crashes", Severity: Error, Title: name + " crashes", Evidence: describe(fault), Log: fault.Output,
 		Fix: likely("Update or reinstall it, and report this to its makers. Setting it aside keeps it from taking applications down.", setAside...),
 	}
-	if fault.Failure.Kind == report.TimedOut {
+	if fault.Kind == probe.TooSlow {
+		f.ID, f.Title = "driver-slow", name+" answers too slowly to be examined"
+		f.Fix = likely("Try a longer --timeout. See also whether the machine or its GPU is very busy.")
+	} else if fault.Failure.Kind == report.TimedOut {
 		f.ID, f.Title = "driver-hangs", name+" hangs"
 		f.Fix.Text = "Look for a GPU fault in the kernel's log, and restart the machine. If it hangs again, update the driver or set it aside."
 	}
@@ -103,7 +112,7 @@ func droppedDrivers(in *inquiry) {
 	}
 	for _, d := range in.unexplained() {
 		unlisted := d.alone.incident(func(i probe.Incident) bool { return i.Failure.Call == "clGetDeviceIDs" })
-		f := Finding{ID: "driver-fails", Severity: in.lossOf(d, nothing), Log: d.alone.output, Fix: likely("Update or reinstall it.", in.install(d.family.packages)...)}
+		f := Finding{ID: "driver-fails", Severity: in.lossOf(d, notRun), Log: d.alone.output, Fix: likely("Update or reinstall it.", in.install(d.family.packages)...)}
 		switch {
 		case unlisted != nil:
 			f.Title, f.Evidence = d.name()+" cannot list its devices", describe(unlisted)

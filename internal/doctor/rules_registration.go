@@ -8,7 +8,6 @@ import (
 
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/icd"
-	"github.com/clinfo/clinfo/internal/probe"
 )
 
 // lossOf is the severity of a driver that does not load: an error where it is
@@ -58,9 +57,9 @@ func unloadableLibraries(in *inquiry) {
 	for _, d := range in.unexplained() {
 		words := loadError(d.alone, d)
 		f := Finding{Evidence: []string{d.Source + " names " + d.Library, words}, Fix: likely("Reinstall the driver, or set it aside.", in.unregister(d)...)}
-		mended := nothing
+		mended := notRun
 		switch {
-		case probe.IsNoDriver(d.alone.state(d)):
+		case d.alone.opening(d).IsNoICD:
 			f.ID, f.Title, f.Evidence[1] = "not-a-driver", d.name()+" is not an OpenCL driver that a loader can use", d.alone.state(d).Detail
 			f.Fix.Text = "Install the vendor's ICD build of it, or link applications to it directly. Meanwhile, set it aside."
 		case words == "":
@@ -88,13 +87,13 @@ func unloadableLibraries(in *inquiry) {
 func (in *inquiry) missingLibrary(d *driver, f Finding) (Finding, *run) {
 	f.ID, f.Title = "library-missing", d.registration()+" names a library that is not there"
 	moved := d.elsewhere[filepath.Base(d.Library)]
-	mended := nothing
+	mended := notRun
 	if moved != "" {
 		mended = in.try(trial{first: moved})
 	}
 	if registeredAlready := mended.count() > 0 && mended.gain(in.view) == 0; moved == "" || registeredAlready {
 		f.Fix = likely("If the driver was removed, set its registration aside; otherwise reinstall it.", in.unregister(d)...)
-		return f, nothing
+		return f, notRun
 	}
 	f.Evidence = append(f.Evidence, "there is "+moved)
 	f.Fix = likely("Register the library where it is.", in.register(d.Source, moved)...).worked("from there", d.name(), mended)
@@ -108,7 +107,7 @@ func (in *inquiry) missingDependencies(d *driver, f Finding) (Finding, *run) {
 	for _, name := range missing {
 		if d.elsewhere[name] == "" {
 			f.Fix = likely("Install the package that has it.", in.findPackage(name)...)
-			return f, nothing
+			return f, notRun
 		}
 		folders[filepath.Dir(d.elsewhere[name])] = true
 		f.Evidence = append(f.Evidence, d.elsewhere[name]+" is off the library path")

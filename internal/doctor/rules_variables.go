@@ -38,7 +38,7 @@ func vendorsVariable(in *inquiry) {
 	leadsNowhere := !slices.ContainsFunc(in.drivers, func(d *driver) bool {
 		return d.Source != "$"+icd.VendorsVariable && d.Flaw != icd.NotAFile || d.object.IsLibrary
 	})
-	without := nothing
+	without := notRun
 	if len(masked) > 0 {
 		without = in.try(trial{unset: strings.Join(names, " ")})
 	}

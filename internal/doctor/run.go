@@ -1,88 +1,60 @@
 package doctor
 
 import (
-	"os"
+	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/probe"
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 // run is one probing of some drivers.
 type run struct {
-	*probe.Outcome
-	output string
+	Report    *report.Report
+	Incidents []probe.Incident
+	// KernelRuns holds, by "P:D", the result of running a kernel: nil where it worked.
+	KernelRuns map[string]*probe.Incident
+	drivers    []probe.Driver
+	troubles   []*probe.Trouble
+	output     string
 	// files gives each platform's library with links followed, since one file has many names.
 	files map[string]string
 }
 
-var nothing = &run{Outcome: &probe.Outcome{Report: &report.Report{}}}
+// notRun stands for a run that has not been made. It found nothing.
+var notRun = &run{Report: &report.Report{}}
 
-func ask(options probe.Options, plan probe.Plan) *run {
+func ask(ctx context.Context, options probe.Options, plan probe.Plan, withKernel bool) *run {
 	options.NoFallback = true
-	r := &run{Outcome: probe.Run(options, plan), files: map[string]string{}}
-	r.output = r.Finish()
+	machine, err := probe.Open(ctx, options)
+	if trouble, isOurs := errors.AsType[*probe.Trouble](err); isOurs {
+		return &run{Report: trouble.Report(), troubles: []*probe.Trouble{trouble}}
+	} else if err != nil {
+		return notRun
+	}
+	r := &run{Report: machine.Report(ctx, plan), KernelRuns: map[string]*probe.Incident{}, files: map[string]string{}}
+	if withKernel {
+		compiling := slices.DeleteFunc(r.Report.Devices(), func(d report.Located) bool { return d.Facts().NoCompiler })
+		for i, outcome := range machine.Run(ctx, compiling, wire.RunKernel{}, probe.Policy{}) {
+			r.KernelRuns[compiling[i].ID()] = outcome.Failed
+		}
+	}
+	machine.Close()
+	r.Incidents = machine.Incidents()
+	r.drivers = machine.Drivers()
+	r.troubles = machine.Troubles()
+	r.output = machine.Output()
 	for _, p := range r.Report.Platforms {
 		r.files[p.Library] = options.System.Resolve(p.Library)
 	}
 	return r
-}
-
-// trial is the machine with something changed, for one run.
-type trial struct {
-	first, second string // drivers to call directly, in this order; without any, the loader is asked
-	loader        string
-	preload       string
-	set           string // NAME=value
-	unset         string // names, parted by blanks
-	scratch       string // a variable to point at an empty folder
-	kernel        bool
-}
-
-var identity = slices.Concat(report.AddressQueries, []*query.Query{
-	query.PlatformName, query.DeviceName, query.DeviceType, query.VendorID, query.DeviceExtensions, query.DoubleFPConfig,
-})
-
-func (t trial) run(options probe.Options) *run {
-	options.Together, options.Preload = slices.DeleteFunc([]string{t.first, t.second}, func(name string) bool { return name == "" }), t.preload
-	if t.loader != "" {
-		options.Loader = t.loader
-	}
-	options.System = options.System.Without(strings.Fields(t.unset)...)
-	if name, value, found := strings.Cut(t.set, "="); found {
-		options.System = options.System.With(name, value)
-	}
-	if t.scratch != "" {
-		folder, err := os.MkdirTemp("", "clinfo")
-		if err != nil {
-			return nothing
-		}
-		defer os.RemoveAll(folder)
-		options.System = options.System.With(t.scratch, folder)
-	}
-	return ask(options, probe.Plan{Queries: identity, RunKernel: t.kernel})
-}
-
-func (e *evidence) runTrials(options probe.Options, trials []trial) {
-	const atOnce = 16
-	runs, slots := make([]*run, len(trials)), make(chan struct{}, atOnce)
-	var running sync.WaitGroup
-	for i, t := range trials {
-		running.Go(func() {
-			slots <- struct{}{}
-			runs[i] = t.run(options)
-			<-slots
-		})
-	}
-	running.Wait()
-	for i, t := range trials {
-		e.trials[t] = runs[i]
-	}
 }
 
 func (r *run) count() int { return len(r.Report.Devices()) }
@@ -109,6 +81,16 @@ func (r *run) state(d *driver) report.Driver {
 		}
 	}
 	return report.Driver{}
+}
+
+// opening returns what came of opening a driver.
+func (r *run) opening(d *driver) probe.Driver {
+	for _, other := range r.drivers {
+		if r.comesFrom(cmp.Or(other.File, other.Library), d) {
+			return other
+		}
+	}
+	return probe.Driver{}
 }
 
 func (r *run) incident(matches func(probe.Incident) bool) *probe.Incident {

@@ -20,6 +20,9 @@ type Options struct {
 
 func (d *Diagnosis) verdict() string {
 	verdict := "No device works."
+	if d.isInconclusive {
+		verdict = "Doctor cannot tell whether OpenCL works."
+	}
 	if d.UsableDevices > 0 {
 		verdict = "OpenCL works, on " + display.Plural(d.UsableDevices, "device") + "."
 	}

@@ -2,6 +2,8 @@ package opencl
 
 import (
 	"unsafe"
+
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 const (
@@ -13,42 +15,37 @@ const (
 )
 
 // Context creates a context on one device.
-func (c Caller) Context(device Handle) (Handle, *Error) {
+func (c Caller) Context(device Handle) (Handle, *wire.Error) {
 	properties := &[...]uintptr{contextPlatform, uintptr(c.Handle), 0}
 	return c.create(createContext, device, uintptr(unsafe.Pointer(properties)), 1, uintptr(unsafe.Pointer(&device)), 0, 0)
 }
 
 // UnnamedContext creates a context on one device without naming its platform.
-func (c Caller) UnnamedContext(device Handle) (Handle, *Error) {
+func (c Caller) UnnamedContext(device Handle) (Handle, *wire.Error) {
 	return c.create(createContext, device, 0, 1, uintptr(unsafe.Pointer(&device)), 0, 0)
 }
 
 // UnnamedContextOfType creates a context on the default platform's devices of a type.
-func (c Caller) UnnamedContextOfType(deviceType uint64) (Handle, *Error) {
+func (c Caller) UnnamedContextOfType(deviceType uint64) (Handle, *wire.Error) {
 	return c.create(createContextFromType, c.Handle, 0, uintptr(deviceType), 0, 0)
 }
 
 // OfflineContext creates a context on the devices that AMD's driver can only compile for.
-func (c Caller) OfflineContext(deviceType uint64) (Handle, *Error) {
+func (c Caller) OfflineContext(deviceType uint64) (Handle, *wire.Error) {
 	properties := &[...]uintptr{contextPlatform, uintptr(c.Handle), contextOfflineDevices, 1, 0}
 	return c.create(createContextFromType, c.Handle, uintptr(unsafe.Pointer(properties)), uintptr(deviceType), 0, 0)
 }
 
 // ContextDevices lists a context's devices.
-func (c Caller) ContextDevices(context Handle) ([]Handle, *Error) {
+func (c Caller) ContextDevices(context Handle) ([]Handle, *wire.Error) {
 	data, err := c.info(getContextInfo, context, contextDevices, 0)
 	return Handles(data), err
 }
 
-// Release gives a context back.
-func (c Caller) Release(context Handle) *Error {
-	return c.do(releaseContext, context, uintptr(context))
-}
-
 // ImageFormats returns the raw list of formats for one image type and access mode.
-func (c Caller) ImageFormats(context Handle, imageType uint32, access uint64) ([]byte, *Error) {
+func (c Caller) ImageFormats(context Handle, imageType uint32, access uint64) ([]byte, *wire.Error) {
 	const formatSize = 8
-	return fetch(getSupportedImageFormats, 0, func(room uintptr, buffer *byte, size *uintptr) *Error {
+	return fetch(getSupportedImageFormats, 0, func(room uintptr, buffer *byte, size *uintptr) *wire.Error {
 		var count uint32
 		err := c.do(getSupportedImageFormats, context, uintptr(context), uintptr(access), uintptr(imageType),
 			room/formatSize, uintptr(unsafe.Pointer(buffer)), uintptr(unsafe.Pointer(&count)))
@@ -59,7 +56,7 @@ func (c Caller) ImageFormats(context Handle, imageType uint32, access uint64) ([
 
 // Build compiles source for one device and returns the named kernel. After a
 // failed build it returns the program instead, whose log can then be asked for.
-func (c Caller) Build(context, device Handle, source, options, name string) (kernel, program Handle, err *Error) {
+func (c Caller) Build(context, device Handle, source, options, name string) (kernel, program Handle, err *wire.Error) {
 	text := cString(source)
 	if program, err = c.create(createProgramWithSource, context, uintptr(context), 1, uintptr(unsafe.Pointer(&text)), 0); err != nil {
 		return 0, 0, err
@@ -72,18 +69,18 @@ func (c Caller) Build(context, device Handle, source, options, name string) (ker
 }
 
 // BuildLog returns the raw log of a program's build.
-func (c Caller) BuildLog(program, device Handle) ([]byte, *Error) {
+func (c Caller) BuildLog(program, device Handle) ([]byte, *wire.Error) {
 	return c.infoOnDevice(getProgramBuildInfo, program, device, programBuildLog, 0)
 }
 
 // KernelInfo returns the raw answer to a work-group query whose type is size_t.
 // Some drivers refuse to be asked for its size.
-func (c Caller) KernelInfo(kernel, device Handle, token uint32) ([]byte, *Error) {
+func (c Caller) KernelInfo(kernel, device Handle, token uint32) ([]byte, *wire.Error) {
 	return c.infoOnDevice(getKernelWorkGroupInfo, kernel, device, token, int(unsafe.Sizeof(kernel)))
 }
 
 // Run runs a kernel whose one argument is a buffer, once for each element of results.
-func (c Caller) Run(context, device, kernel Handle, results []uint32) *Error {
+func (c Caller) Run(context, device, kernel Handle, results []uint32) *wire.Error {
 	items := uintptr(len(results))
 	size := items * unsafe.Sizeof(results[0])
 	queue, err := c.create(createCommandQueue, context, uintptr(context), uintptr(device), 0)

@@ -1,6 +1,10 @@
 package opencl
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/clinfo/clinfo/internal/wire"
+)
 
 // icd2Tag stands in two slots of a cl_khr_icd 2 dispatch table.
 const (
@@ -11,9 +15,9 @@ const (
 // DriverPlatforms lists a driver's platforms as a loader does, so that they can
 // be called without one. Where a loader in this process holds the driver
 // already, adopt must be false, or the loader's dispatch data would be lost.
-func (l Library) DriverPlatforms(adopt bool, announce Announce) ([]Platform, *Error) {
+func (l Library) DriverPlatforms(adopt bool, announce Announce) ([]Platform, *wire.Error) {
 	if symbol(l.handle, extensionLookUp) == 0 {
-		return nil, &Error{Call: extensionLookUp, Reason: Missing}
+		return nil, &wire.Error{Call: extensionLookUp, Reason: wire.Missing}
 	}
 	extensions := l.extensions(announce)
 	handles, err := extensions.platformHandles(icdPlatformList)

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 // slack follows each buffer, for drivers that write a little past its end.
@@ -14,7 +15,7 @@ const slack = 64
 
 // fetch asks for an answer's size and then for the answer. A room other than 0
 // replaces the first call, for queries that get their size wrong.
-func fetch(f function, room int, ask func(room uintptr, buffer *byte, size *uintptr) *Error) ([]byte, *Error) {
+func fetch(f function, room int, ask func(room uintptr, buffer *byte, size *uintptr) *wire.Error) ([]byte, *wire.Error) {
 	size := uintptr(room)
 	if room == 0 {
 		if err := ask(0, nil, &size); err != nil || size == 0 {
@@ -38,35 +39,36 @@ func fetch(f function, room int, ask func(room uintptr, buffer *byte, size *uint
 }
 
 // info calls a function of the form f(object, token, room, buffer, size).
-func (c Caller) info(f function, object Handle, token uint32, room int) ([]byte, *Error) {
-	return fetch(f, room, func(room uintptr, buffer *byte, size *uintptr) *Error {
+func (c Caller) info(f function, object Handle, token uint32, room int) ([]byte, *wire.Error) {
+	return fetch(f, room, func(room uintptr, buffer *byte, size *uintptr) *wire.Error {
 		return c.do(f, object, uintptr(object), uintptr(token), room, uintptr(unsafe.Pointer(buffer)), uintptr(unsafe.Pointer(size)))
 	})
 }
 
 // infoOnDevice calls a function of the form f(object, device, token, room, buffer, size).
-func (c Caller) infoOnDevice(f function, object, device Handle, token uint32, room int) ([]byte, *Error) {
-	return fetch(f, room, func(room uintptr, buffer *byte, size *uintptr) *Error {
+func (c Caller) infoOnDevice(f function, object, device Handle, token uint32, room int) ([]byte, *wire.Error) {
+	return fetch(f, room, func(room uintptr, buffer *byte, size *uintptr) *wire.Error {
 		return c.do(f, object, uintptr(object), uintptr(device), uintptr(token), room, uintptr(unsafe.Pointer(buffer)), uintptr(unsafe.Pointer(size)))
 	})
 }
 
 // PlatformInfo returns the raw answer to a platform query.
-func (c Caller) PlatformInfo(token uint32) ([]byte, *Error) {
+func (c Caller) PlatformInfo(token uint32) ([]byte, *wire.Error) {
 	return c.info(getPlatformInfo, c.Handle, token, 0)
 }
 
 // DeviceInfo returns the raw answer to a device query.
-func (c Caller) DeviceInfo(device Handle, token uint32, room int) ([]byte, *Error) {
+func (c Caller) DeviceInfo(device Handle, token uint32, room int) ([]byte, *wire.Error) {
 	data, err := c.info(getDeviceInfo, device, token, room)
-	if room != 0 && err != nil && err.Status == query.InvalidValue { // which also means that the room is wrong
+	// Either may only mean that the room was too small.
+	if room != 0 && err != nil && (err.Status == query.InvalidValue || err.Reason == wire.Malformed) {
 		return c.info(getDeviceInfo, device, token, 0)
 	}
 	return data, err
 }
 
 // list asks for a number of handles and then for the handles.
-func list(f function, limit uint32, none query.Status, ask func(room uintptr, handles *Handle, count *uint32) *Error) ([]Handle, *Error) {
+func list(f function, limit uint32, none query.Status, ask func(room uintptr, handles *Handle, count *uint32) *wire.Error) ([]Handle, *wire.Error) {
 	var count uint32
 	err := ask(0, nil, &count)
 	switch {
@@ -89,8 +91,8 @@ func list(f function, limit uint32, none query.Status, ask func(room uintptr, ha
 }
 
 // Devices lists all the platform's devices. Having none is no error.
-func (c Caller) Devices() ([]Handle, *Error) {
-	return list(getDeviceIDs, query.MaxDevices, query.DeviceNotFound, func(room uintptr, handles *Handle, count *uint32) *Error {
+func (c Caller) Devices() ([]Handle, *wire.Error) {
+	return list(getDeviceIDs, query.MaxDevices, query.DeviceNotFound, func(room uintptr, handles *Handle, count *uint32) *wire.Error {
 		return c.do(getDeviceIDs, c.Handle, uintptr(c.Handle), uintptr(query.TypeAll), room, uintptr(unsafe.Pointer(handles)), uintptr(unsafe.Pointer(count)))
 	})
 }
@@ -106,7 +108,7 @@ func Handles(data []byte) []Handle {
 
 // Strings follows an answer that is a list of pointers, and returns the
 // strings, each ending in NUL.
-func Strings(data []byte) ([]byte, *Error) {
+func Strings(data []byte) ([]byte, *wire.Error) {
 	var texts []byte
 	for _, pointer := range Handles(data) {
 		if _, readable := peek(uintptr(pointer) &^ 7); !readable {

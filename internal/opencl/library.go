@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 // Library is a loader or a driver, opened in this process.
@@ -12,16 +13,6 @@ type Library struct {
 	Path   string // the file that the name led to, where known
 }
 
-// Binding says how a library's symbols are bound.
-type Binding uint8
-
-// The bindings. They differ on Unix only.
-const (
-	Linked Binding = iota // as if the program were linked against it
-	Lazy                  // as ocl-icd opens a driver
-	Eager                 // as Khronos's loader does
-)
-
 const (
 	platformList    = "clGetPlatformIDs"
 	extensionLookUp = "clGetExtensionFunctionAddress"
@@ -29,11 +20,11 @@ const (
 )
 
 // Open loads a library, which runs its initialisers.
-func Open(name string, binding Binding, announce Announce) (Library, *Error) {
+func Open(name string, binding wire.Binding, announce Announce) (Library, *wire.Error) {
 	announce(OpenCall)
 	handle, err := openLibrary(name, binding)
 	if err != nil {
-		return Library{}, &Error{Call: OpenCall, Reason: Unloadable, Detail: err.Error()}
+		return Library{}, &wire.Error{Call: OpenCall, Reason: wire.Unloadable, Detail: err.Error()}
 	}
 	library := Library{handle: handle}
 	if library.Path = fileAt(symbol(handle, extensionLookUp)); library.Path == "" {
@@ -48,8 +39,8 @@ func (l Library) NullPlatform() Platform {
 }
 
 // LoaderPlatforms lists the platforms as an application does. This loads every driver.
-func (l Library) LoaderPlatforms(announce Announce) ([]Platform, *Error) {
-	exports := Caller{l.NullPlatform(), announce}
+func (l Library) LoaderPlatforms(announce Announce) ([]Platform, *wire.Error) {
+	exports := Caller{Platform: l.NullPlatform(), Announce: announce}
 	handles, err := exports.platformHandles(platformList)
 	platforms := make([]Platform, len(handles))
 	for i, handle := range handles {
@@ -58,28 +49,28 @@ func (l Library) LoaderPlatforms(announce Announce) ([]Platform, *Error) {
 	return platforms, err
 }
 
-func (c Caller) platformHandles(name string) ([]Handle, *Error) {
+func (c Caller) platformHandles(name string) ([]Handle, *wire.Error) {
 	f := function{name: name}
-	return list(f, query.MaxPlatforms, query.PlatformNotFound, func(room uintptr, handles *Handle, count *uint32) *Error {
+	return list(f, query.MaxPlatforms, query.PlatformNotFound, func(room uintptr, handles *Handle, count *uint32) *wire.Error {
 		return c.do(f, 0, room, uintptr(unsafe.Pointer(handles)), uintptr(unsafe.Pointer(count)))
 	})
 }
 
 // extensions calls functions that the library gives out by name only.
 func (l Library) extensions(announce Announce) Caller {
-	exports := Caller{l.NullPlatform(), announce}
+	exports := Caller{Platform: l.NullPlatform(), Announce: announce}
 	locate := func(f function, _ Handle) uintptr {
 		address, _ := exports.call(function{name: extensionLookUp}, 0, uintptr(unsafe.Pointer(cString(f.name))))
 		announce(f.name)
 		return address
 	}
-	return Caller{Platform{locate: locate}, func(string) {}}
+	return Caller{Platform: Platform{locate: locate}, Announce: func(string) {}}
 }
 
 // LoaderInfo returns the raw answer to one of the loader's own queries.
-func (l Library) LoaderInfo(token uint32, announce Announce) ([]byte, *Error) {
+func (l Library) LoaderInfo(token uint32, announce Announce) ([]byte, *wire.Error) {
 	f := function{name: "clGetICDLoaderInfoOCLICD"}
-	return fetch(f, 0, func(room uintptr, buffer *byte, size *uintptr) *Error {
+	return fetch(f, 0, func(room uintptr, buffer *byte, size *uintptr) *wire.Error {
 		return l.extensions(announce).do(f, 0, uintptr(token), room, uintptr(unsafe.Pointer(buffer)), uintptr(unsafe.Pointer(size)))
 	})
 }

@@ -9,32 +9,14 @@ import (
 	"github.com/ebitengine/purego"
 
 	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 // Handle is an OpenCL object.
 type Handle uintptr
 
-// Reason tells how a call failed.
-type Reason uint8
-
-// The reasons.
-const (
-	Refused    Reason = iota // it returned Status
-	Missing                  // the library or its dispatch table lacks the function
-	Malformed                // its answer makes no sense
-	Unloadable               // the library cannot be opened
-)
-
-// Error is a failed call.
-type Error struct {
-	Call   string
-	Reason Reason
-	Status query.Status
-	Detail string
-}
-
-func malformed(f function, detail string) *Error {
-	return &Error{Call: f.name, Reason: Malformed, Detail: detail}
+func malformed(f function, detail string) *wire.Error {
+	return &wire.Error{Call: f.name, Reason: wire.Malformed, Detail: detail}
 }
 
 // function is an OpenCL function with its slot in a dispatch table.
@@ -50,6 +32,10 @@ var (
 	createContext            = function{"clCreateContext", 4}
 	createContextFromType    = function{"clCreateContextFromType", 5}
 	releaseContext           = function{"clReleaseContext", 7}
+	releaseCommandQueue      = function{"clReleaseCommandQueue", 11}
+	releaseMemObject         = function{"clReleaseMemObject", 18}
+	releaseProgram           = function{"clReleaseProgram", 29}
+	releaseKernel            = function{"clReleaseKernel", 37}
 	getContextInfo           = function{"clGetContextInfo", 8}
 	createCommandQueue       = function{"clCreateCommandQueue", 9}
 	createBuffer             = function{"clCreateBuffer", 14}
@@ -77,16 +63,17 @@ type Platform struct {
 type Caller struct {
 	Platform
 	Announce Announce
+	Made     *Objects // takes note of each object that a call creates; may be nil
 }
 
 // call returns the function's raw result.
 //
 //go:uintptrescapes
-func (c Caller) call(f function, object Handle, args ...uintptr) (uintptr, *Error) {
+func (c Caller) call(f function, object Handle, args ...uintptr) (uintptr, *wire.Error) {
 	c.Announce(f.name)
 	address := c.locate(f, object)
 	if address == 0 {
-		return 0, &Error{Call: f.name, Reason: Missing}
+		return 0, &wire.Error{Call: f.name, Reason: wire.Missing}
 	}
 	result, _, _ := purego.SyscallN(address, args...)
 	return result, nil
@@ -95,10 +82,10 @@ func (c Caller) call(f function, object Handle, args ...uintptr) (uintptr, *Erro
 // do calls a function that returns a status.
 //
 //go:uintptrescapes
-func (c Caller) do(f function, object Handle, args ...uintptr) *Error {
+func (c Caller) do(f function, object Handle, args ...uintptr) *wire.Error {
 	result, err := c.call(f, object, args...)
 	if status := query.Status(result); status != query.Success {
-		return &Error{Call: f.name, Status: status}
+		return &wire.Error{Call: f.name, Status: status}
 	}
 	return err
 }
@@ -106,7 +93,7 @@ func (c Caller) do(f function, object Handle, args ...uintptr) *Error {
 // create calls a function that returns an object, and its status through a last argument.
 //
 //go:uintptrescapes
-func (c Caller) create(f function, object Handle, args ...uintptr) (Handle, *Error) {
+func (c Caller) create(f function, object Handle, args ...uintptr) (Handle, *wire.Error) {
 	status := new(query.Status)
 	var pin runtime.Pinner
 	defer pin.Unpin()
@@ -116,9 +103,10 @@ func (c Caller) create(f function, object Handle, args ...uintptr) (Handle, *Err
 	case err != nil:
 		return 0, err
 	case *status != query.Success:
-		return 0, &Error{Call: f.name, Status: *status}
+		return 0, &wire.Error{Call: f.name, Status: *status}
 	case created == 0:
 		return 0, malformed(f, "success, but no object")
 	}
+	c.Made.add(f, Handle(created))
 	return Handle(created), nil
 }

@@ -8,16 +8,18 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 // OpenCall names the system's call that loads a library.
 const OpenCall = "dlopen"
 
-func openLibrary(name string, binding Binding) (uintptr, error) {
+func openLibrary(name string, binding wire.Binding) (uintptr, error) {
 	modes := [...]int{
-		Linked: purego.RTLD_LAZY | purego.RTLD_GLOBAL,
-		Lazy:   purego.RTLD_LAZY | purego.RTLD_LOCAL,
-		Eager:  purego.RTLD_NOW | purego.RTLD_LOCAL,
+		wire.Linked: purego.RTLD_LAZY | purego.RTLD_GLOBAL,
+		wire.Lazy:   purego.RTLD_LAZY | purego.RTLD_LOCAL,
+		wire.Eager:  purego.RTLD_NOW | purego.RTLD_LOCAL,
 	}
 	return purego.Dlopen(name, modes[binding])
 }

@@ -6,12 +6,14 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 // OpenCall names the system's call that loads a library.
 const OpenCall = "LoadLibrary"
 
-func openLibrary(name string, _ Binding) (uintptr, error) {
+func openLibrary(name string, _ wire.Binding) (uintptr, error) {
 	var flags uintptr
 	if filepath.IsAbs(name) {
 		flags = windows.LOAD_WITH_ALTERED_SEARCH_PATH // its dependencies lie beside it

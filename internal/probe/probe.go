@@ -1,138 +1,145 @@
-// Package probe asks the machine's drivers, through worker processes that it
-// supervises, and turns their answers into a report.
+// Package probe asks a machine's drivers, through supervised workers, and
+// collects their answers into a report.
 package probe
 
 import (
-	"runtime/debug"
+	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/icd"
-	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/supervise"
 )
 
-// DefaultTimeout bounds one driver call.
-const DefaultTimeout = 20 * time.Second
-
-const manyDevices = 100
-
-// Options says how drivers are reached.
-type Options struct {
-	System  host.System // its environment is the workers'
-	Timeout time.Duration
-	Loader  string // instead of the system's
-	Isolate bool   // call each driver directly, in a worker of its own
-	// Together, if not empty, are the only drivers. They are called directly,
-	// and opened in this order in one worker.
-	Together []string
-	Preload  string // a library to load before anything else
-	// NoFallback leaves the report empty where the loader fails, instead of isolating.
-	NoFallback bool
-	// Waiting is told what a slow call is, and "" when it has ended.
-	Waiting func(what string)
-}
-
-// Breadth says which queries are put to a platform or device.
-type Breadth uint8
-
-const (
-	// Plausible asks what a driver may well answer, and drops the refusals of guesses.
-	Plausible Breadth = iota
-	// Promised asks only what the object's own version and extensions provide.
-	Promised
-	// Everything ignores gates, and drops the refusals of guesses.
-	Everything
-	// EverythingWithRefusals ignores gates and drops nothing.
-	EverythingWithRefusals
-)
-
-// DeviceID is a device's number with its platform's.
-type DeviceID struct{ Platform, Device int }
-
-// Filter picks devices by their answers.
-type Filter struct {
-	Queries []*query.Query // asked of every device first
-	Keep    func(report.Located) bool
-}
-
-// Plan says what is asked. Nothing else is, but for what gates depend on.
-type Plan struct {
-	Queries      []*query.Query
-	Breadth      Breadth
-	Only         []DeviceID // if not empty, other devices are asked nothing
-	Filter       *Filter    // if set, other devices are asked no more than it needs
-	Offline      bool       // list AMD's offline devices
-	NullPlatform bool       // ask the NULL platform as one more
-	NullCalls    bool
-	NameDropped  bool // find out why registrations gave no platform
-	RunKernel    bool
-	// NoGuessAfterFailure keeps a failed version or extension list from opening gates, and a failed
-	// loader from adding drivers, so that a fault cannot yield an answer that a healthy run would lack.
-	NoGuessAfterFailure bool
-}
-
-// Outcome is a report, and what else was seen while making it.
-type Outcome struct {
-	Report    *report.Report
-	Incidents []Incident
-	// KernelRuns holds, by "P:D", the result of running a kernel: nil where it worked.
-	KernelRuns map[string]*Incident
-	workers    []*process
-}
-
-// Finish waits until the workers, which have been killed, are gone. It returns
-// what the drivers printed.
-func (o *Outcome) Finish() (output string) {
-	for _, w := range o.workers {
-		w.awaitEnd()
-		output += w.output.String()
-	}
-	return output
-}
-
-type prober struct {
-	Options
-	plan Plan
-	Outcome
-	spawning    sync.Mutex // guards workers and unstartable
-	unstartable error
+// Machine is the opened drivers of a machine. It is for one goroutine at a time.
+type Machine struct {
+	options Options
+	report  *report.Report
+	limits  func() []host.Limit
 
 	rules       icd.Loader
 	loader      *session // nil where drivers are called directly
+	drivers     []*Driver
 	platforms   []*platform
-	drivers     []*driver
-	separated   bool
+	budgets     map[string]*supervise.Budget // by library
+	isSeparated bool
+
+	incidents   []Incident
 	loaderFault *Incident // why the loader was bypassed, if it crashed or hung
+	troubles    []*Trouble
+
+	starting sync.Mutex // guards sessions
+	sessions []*session
 }
 
-// Run makes a report. It returns whatever the drivers do. Call Finish on the
-// result before the program ends.
-func Run(options Options, plan Plan) *Outcome {
-	p := &prober{Options: options, plan: plan}
-	p.Report = &report.Report{Origin: report.Origin{Time: time.Now().UTC().Truncate(time.Second)}}
-	p.KernelRuns = map[string]*Incident{}
+func newMachine(options Options) *Machine {
+	return &Machine{
+		options: options,
+		report:  &report.Report{Origin: report.Origin{Time: time.Now().UTC().Truncate(time.Second)}},
+		limits:  sync.OnceValue(host.Limits),
+		budgets: map[string]*supervise.Budget{},
+	}
+}
 
-	p.open()
-	p.askLoader()
-	devices := p.listDevices()
-	if len(devices) > manyDevices {
-		debug.SetGCPercent(40) // the answers then outweigh the program
+// Open finds the platforms. Its error is the context's or a *Trouble, and never a driver's.
+func Open(ctx context.Context, options Options) (*Machine, error) {
+	m := newMachine(options)
+	m.findPlatforms(ctx)
+	if ctx.Err() != nil {
+		m.Close()
+		return nil, context.Cause(ctx)
+	}
+	if !slices.ContainsFunc(m.sessions, (*session).hasWorked) && len(m.troubles) > 0 {
+		m.Close()
+		m.troubles[0].NothingAsked = true
+		return nil, m.troubles[0]
+	}
+	return m, nil
+}
+
+// Report asks what the plan says, and returns whatever the drivers do. If the
+// context ends, the rest is marked as not asked. Call it once.
+func (m *Machine) Report(ctx context.Context, plan Plan) *report.Report {
+	c := collector{Machine: m, plan: plan}
+	c.askLoader(ctx)
+	devices := c.listDevices(ctx)
+	if plan.Listed != nil {
+		plan.Listed(len(devices))
 	}
 	if filter := plan.Filter; filter != nil {
-		p.ask(devices, filter.Queries, false)
+		c.ask(ctx, devices, filter.Queries)
 		devices = slices.DeleteFunc(devices, func(d *device) bool { return !filter.Keep(d.located()) })
 	}
-	p.ask(devices, plan.Queries, plan.RunKernel)
-	p.askOffline()
-	p.tryNullCalls()
-	p.explainDropped()
-
-	for _, w := range p.workers {
-		w.kill()
+	c.ask(ctx, devices, plan.Queries)
+	if plan.Offline {
+		c.askOffline(ctx)
 	}
-	p.sumUp()
-	return &p.Outcome
+	if plan.NullCalls {
+		m.tryNullCalls(ctx)
+	}
+	m.explainDropped(ctx, plan.NameDropped)
+	m.suspectLimitsIfEmpty()
+	m.sumUp()
+	return m.report
+}
+
+// sumUp writes the drivers' health and the problems into the report.
+func (m *Machine) sumUp() {
+	m.report.PlatformCount = report.Counted(len(m.report.RealPlatforms()))
+	if len(m.platforms) == 0 && len(m.troubles) > 0 {
+		m.report.PlatformCount = report.Answer{Failure: m.troubles[0].failure()}
+	}
+	incidents := m.Incidents()
+	m.report.Origin.Drivers = health(m.Drivers(), incidents)
+	m.report.Problems = problems(m.drivers, incidents, m.troubles, m.options.Advice)
+}
+
+// Incidents lists what the drivers and the loader have done wrong so far.
+func (m *Machine) Incidents() []Incident {
+	incidents := withLoaderFault(slices.Clone(m.incidents), m.loaderFault)
+	for _, p := range m.platforms {
+		at := slices.IndexFunc(incidents, func(i Incident) bool { return i.Library == p.Library && i.Failure.IsFault() })
+		if p.online.hadLookalikes && at >= 0 {
+			incidents[at].Remarks |= NumbersUnsure
+		}
+	}
+	return incidents
+}
+
+// Troubles lists what went wrong that no driver is to blame for.
+func (m *Machine) Troubles() []*Trouble { return m.troubles }
+
+// Stop kills the workers without waiting, so that they can go while the caller does something else.
+func (m *Machine) Stop() {
+	for _, s := range m.sessions {
+		s.Stop()
+	}
+}
+
+// Close kills the workers, and waits until they are gone.
+func (m *Machine) Close() {
+	m.Stop()
+	for _, s := range m.sessions {
+		s.Close()
+	}
+}
+
+// Output returns what the drivers have printed. It is whole once the machine is closed.
+func (m *Machine) Output() string {
+	var all strings.Builder
+	for _, s := range m.sessions {
+		all.WriteString(s.Output())
+	}
+	return m.redacted(all.String())
+}
+
+func (m *Machine) redacted(text string) string {
+	if m.options.Redact == nil || text == "" {
+		return text
+	}
+	return m.options.Redact(text)
 }

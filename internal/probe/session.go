@@ -1,135 +1,145 @@
 package probe
 
 import (
+	"context"
 	"slices"
+	"sync"
 
-	"github.com/clinfo/clinfo/internal/opencl"
-	"github.com/clinfo/clinfo/internal/report"
-	"github.com/clinfo/clinfo/internal/worker"
+	"github.com/clinfo/clinfo/internal/host"
+	"github.com/clinfo/clinfo/internal/supervise"
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
-const notRestarted = "the worker could not be restarted"
-
-// session is a line of workers that all open the same things, so that one can
-// take over from another.
+// session is a line of workers that hold the loader, or some drivers.
 type session struct {
-	name      string // the file that it opens, for messages
-	worker    *process
-	opening   []worker.Step
-	libraries []string // behind each platform that the opening gives
-	broken    bool     // a restart has failed, and another would only take as long
+	supervise.Session
+	name     string // the file that it opens, for messages
+	answered bool   // one of its workers has got as far as a job
+	// firstListed are the platforms as they were when the report numbered them.
+	firstListed []wire.Platform
+	// broken is why a restart failed. Another would only take as long.
+	broken *result
 }
 
-// shared reports whether several drivers live in the session's workers.
-func (s *session) shared() bool {
-	return slices.ContainsFunc(s.libraries, func(library string) bool { return library != s.libraries[0] })
+// workerID names one process. A worker's numbers for platforms and devices mean nothing in another.
+type workerID struct {
+	session *session
+	start   int
 }
 
-func (s *session) alive() bool { return s.worker != nil && s.worker.killed.IsZero() }
+func (s *session) workerID() workerID { return workerID{session: s, start: s.Starts()} }
 
-func (p *prober) newSession(name string) *session {
-	s := &session{name: name}
-	if p.Preload != "" {
-		s.opening = []worker.Step{{Op: worker.Preload, Library: p.Preload}}
+func (s *session) hasWorked() bool { return s.answered }
+
+// listed returns the platforms that the latest worker has.
+func (s *session) listed() (platforms []wire.Platform) {
+	for _, reply := range s.Opened() {
+		if opened, ok := reply.Result.(wire.Platforms); ok {
+			platforms = append(platforms, opened.List...)
+		}
 	}
+	return platforms
+}
+
+func (s *session) listsAsAtFirst() bool {
+	return slices.Equal(libraries(s.listed()), libraries(s.firstListed))
+}
+
+// isShared reports whether several drivers live in the session's workers.
+func (s *session) isShared() bool { return len(slices.Compact(libraries(s.firstListed))) > 1 }
+
+func libraries(platforms []wire.Platform) []string {
+	files := make([]string, len(platforms))
+	for i, p := range platforms {
+		files[i] = p.Library
+	}
+	return files
+}
+
+func (m *Machine) newSession(name string) *session {
+	s := &session{name: name}
+	s.Env = workerEnvironment(m.options.System)
+	s.Timeout = m.options.Timeout
+	s.Waiting = func(call string) { m.waitingFor(s.name, call) }
+	m.starting.Lock()
+	defer m.starting.Unlock()
+	m.sessions = append(m.sessions, s)
 	return s
 }
 
-// result is what came of a step: a reply, which may hold an error, or a fault.
-type result struct {
-	worker.Reply
-	fault *fault
-}
-
-// failure returns nil where the step worked.
-func (r *result) failure() *report.Failure {
-	switch {
-	case r.fault != nil:
-		return &r.fault.Failure
-	case r.Err == nil:
-		return nil
-	case r.Err.Reason == opencl.Refused:
-		return &report.Failure{Kind: report.Refused, Call: r.Err.Call, Status: r.Err.Status}
-	case r.Err.Reason == opencl.Missing:
-		// A loader would jump to NULL here.
-		return &report.Failure{Kind: report.Crashed, Call: r.Err.Call, Detail: "the function is missing"}
-	}
-	return &report.Failure{Kind: report.Malformed, Call: r.Err.Call, Detail: r.Err.Detail}
-}
-
-// revive starts a worker if the session has none, and brings it to where the last one was.
-func (p *prober) revive(s *session) *fault {
-	if s.alive() {
-		return nil
-	}
-	skipped := func(detail string) *fault {
-		return &fault{Failure: report.Failure{Kind: report.Skipped, Detail: detail}}
-	}
-	if s.broken {
-		return skipped(notRestarted)
-	}
+func workerEnvironment(system host.System) []string {
 	// Go preempts with signals, which interrupt a driver's system calls and, under Wine, meet LLVM's handlers.
-	w, err := startWorker(p.System.With("GODEBUG", "asyncpreemptoff=1").Env)
-	p.spawning.Lock()
-	if p.unstartable = err; err == nil {
-		s.worker, p.workers = w, append(p.workers, w)
+	system = system.With("GODEBUG", "asyncpreemptoff=1")
+	// Go would start a thread for each core, and the worker only waits for drivers.
+	system = system.With("GOMAXPROCS", "2")
+	if host.LimitsAddressSpace() && system.Getenv(host.ArenasVariable) == "" {
+		system = system.With(host.ArenasVariable, host.OneArena)
 	}
-	p.spawning.Unlock()
-	if err != nil {
-		return skipped("no worker could be started: " + err.Error())
+	return system.Env
+}
+
+// revive gives the session a worker if it has none. The result's failure is nil if it has one then.
+func (m *Machine) revive(ctx context.Context, s *session, budget *supervise.Budget) result {
+	if s.broken != nil {
+		return *s.broken
 	}
-	var libraries []string
-	for _, step := range s.opening {
-		r := p.do(s, step)
-		if r.fault != nil {
-			return r.fault
+	if !s.Alive() && len(m.sessions) > 1 && m.isCramped() {
+		m.Close()
+	}
+	return m.resultOf(s.name, supervise.Reply{}, s.Revive(ctx, budget))
+}
+
+// open does a job that opens something, and has the session's later workers repeat it.
+func (m *Machine) open(ctx context.Context, s *session, job wire.Job) result {
+	if m.options.Preload != "" && s.Starts() == 0 {
+		// An application goes on without a library that it cannot preload, so only a fault counts.
+		if reply, fault := s.Open(ctx, wire.Preload{Library: m.options.Preload}); fault != nil {
+			return m.opened(s, reply, fault)
 		}
-		libraries = append(libraries, librariesOf(r.Platforms)...)
 	}
-	if !slices.Equal(libraries, s.libraries) {
-		w.kill()
-		return skipped("the platforms changed when the worker was restarted")
+	reply, fault := s.Open(ctx, job)
+	return m.opened(s, reply, fault)
+}
+
+func (m *Machine) opened(s *session, reply supervise.Reply, fault *supervise.Fault) result {
+	if fault == nil || fault.Cause != supervise.NotStarted {
+		s.answered = true
 	}
-	return nil
+	r := m.resultOf(s.name, reply, fault)
+	s.firstListed = append(s.firstListed, r.platforms().List...)
+	return r
 }
 
 // do runs one step, in a new worker if need be.
-func (p *prober) do(s *session, step worker.Step) (r result) {
-	if r.fault = p.revive(s); r.fault != nil {
-		return r
+func (m *Machine) do(ctx context.Context, s *session, step supervise.Step, budget *supervise.Budget) result {
+	if revived := m.revive(ctx, s, budget); revived.failure != nil {
+		return revived
 	}
-	r.fault = s.worker.run(&exchange{
-		lanes: [][]worker.Step{{step}}, timeout: p.Timeout,
-		reply:    func(_ int, reply *worker.Reply) { r.Reply = *reply },
-		slowCall: func(_ int, call string) { p.waitingFor(s.name, call) },
-	})
-	return r
+	reply, fault := s.Do(ctx, step, budget)
+	return m.resultOf(s.name, reply, fault)
 }
 
-// extend runs a step that opens something, and has later workers repeat it.
-func (p *prober) extend(s *session, step worker.Step) result {
-	r := p.do(s, step)
-	if r.failure() == nil {
-		s.opening = append(s.opening, step)
-		s.libraries = append(s.libraries, librariesOf(r.Platforms)...)
+// inEachSession calls use for all sessions at once, so that any number of hangs costs
+// one time-out. Under a tight limit it keeps to one worker at a time.
+func (m *Machine) inEachSession(sessions []*session, use func(at int)) {
+	var running sync.WaitGroup
+	for at := range sessions {
+		if len(sessions) > 1 && m.isCramped() {
+			m.Close()
+			use(at)
+		} else {
+			running.Go(func() { use(at) })
+		}
 	}
-	return r
+	running.Wait()
 }
 
-func librariesOf(platforms []worker.PlatformRef) []string {
-	libraries := make([]string, len(platforms))
-	for i, ref := range platforms {
-		libraries[i] = ref.Library
-	}
-	return libraries
-}
-
-func (p *prober) waitingFor(library, call string) {
+func (m *Machine) waitingFor(library, call string) {
 	switch {
-	case p.Waiting == nil:
+	case m.options.Waiting == nil:
 	case call == "":
-		p.Waiting("")
+		m.options.Waiting("")
 	default:
-		p.Waiting(call + " in " + library)
+		m.options.Waiting(call + " in " + library)
 	}
 }

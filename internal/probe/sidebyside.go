@@ -1,79 +1,109 @@
 package probe
 
 import (
-	"cmp"
-	"fmt"
+	"context"
 	"slices"
 
-	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/supervise"
 )
 
-// runSideBySide gives each lane a thread. What a fault interrupts is then run in order.
-func (p *prober) runSideBySide(lanes [][]*task) {
-	bySession := map[*session][][]*task{}
-	var sessions []*session
-	for _, lane := range lanes {
-		if slices.ContainsFunc(lane, func(t *task) bool { return t.excuse() != nil }) {
-			p.runInOrder(lane)
-			continue
-		}
-		s := lane[0].on.session
-		if bySession[s] == nil {
-			sessions = append(sessions, s)
-		}
-		bySession[s] = append(bySession[s], lane)
-	}
-	for _, s := range sessions {
-		p.runSessionSideBySide(s, bySession[s])
-	}
-}
-
-func (p *prober) runSessionSideBySide(s *session, lanes [][]*task) {
-	var f *fault
-	if len(lanes) > 1 {
-		f = p.runLanes(s, lanes)
-	}
-	if f == nil {
-		p.runEachInOrder(lanes)
-		return
-	}
-	before := len(p.Incidents)
-	var suspects []string
+// runSideBySide gives each device's lane a thread, and ends it by releasing the
+// device's context. What a fault interrupts is then run in order.
+func (m *Machine) runSideBySide(ctx context.Context, lanes [][]*task) {
 	for i, lane := range lanes {
-		if len(lane) > 0 && (f.lane < 0 || f.lane == i) {
-			suspects = append(suspects, cmp.Or(lane[0].on.Library, s.name))
+		for _, t := range lane {
+			t.inContext = true
 		}
+		d := lane[0].device
+		d.needsRelease = true
+		release := d.releasing()
+		release.policy = lane[0].policy
+		lanes[i] = append(lane, release)
 	}
-	if f.Kind == report.TimedOut && f.lane >= 0 {
-		// It was the only call under way, so a second time-out would tell nothing new.
-		p.settle(lanes[f.lane][0], result{fault: f})
-		lanes[f.lane] = lanes[f.lane][1:]
-	}
-	p.runEachInOrder(lanes)
-	if !slices.ContainsFunc(p.Incidents[before:], func(i Incident) bool { return i.Failure.IsFault() }) {
-		p.notePassingFault(f, slices.Compact(suspects))
-	}
-}
-
-func (p *prober) runEachInOrder(lanes [][]*task) {
-	for _, lane := range lanes {
-		p.runInOrder(lane)
-	}
-}
-
-// notePassingFault reports a fault that did not recur one call at a time. A
-// time-out is then no hang: the calls were only slow together.
-func (p *prober) notePassingFault(f *fault, suspects []string) {
-	if f.Kind == report.TimedOut {
-		p.Report.Problems = append(p.Report.Problems, report.Problem{Kind: report.ProblemCall, Message: display.Escape(fmt.Sprintf(
-			"%s: creating contexts and building kernels side by side %s, but not one at a time", display.Several(suspects, 8), outcome(&f.Failure)))})
+	// Each thread's stack and compiler take address space.
+	if len(lanes) > 1 && host.LimitsAddressSpace() {
+		m.runEachInOrder(ctx, lanes)
 		return
 	}
-	incident := newIncident(suspects[0], result{fault: f})
-	incident.Advice = "that was while contexts and kernels were made side by side, and it did not recur one at a time"
-	if len(suspects) > 1 {
-		incident.Library, incident.Advice = "", incident.Advice+"; any of these may be at fault: "+display.Several(suspects, 8)
+	for len(lanes) > 0 {
+		var together [][]*task
+		together, lanes = m.readyTogether(ctx, lanes)
+		m.runInOneWorker(ctx, together)
 	}
-	p.Incidents = append(p.Incidents, incident)
+}
+
+// readyTogether takes the first lane, and all that can run beside it in the same worker.
+func (m *Machine) readyTogether(ctx context.Context, lanes [][]*task) (together, rest [][]*task) {
+	first := lanes[0][0]
+	if m.prepare(ctx, first) != nil {
+		return lanes[:1], lanes[1:]
+	}
+	worker := first.platform.session.workerID()
+	for _, lane := range lanes {
+		t := lane[0]
+		isReady := t.platform.session == worker.session && worker.session.Alive() && m.prepare(ctx, t) == nil
+		if isReady && !slices.ContainsFunc(lane, func(t *task) bool { return t.obstacle() != nil }) {
+			together = append(together, lane)
+		} else {
+			rest = append(rest, lane)
+		}
+	}
+	// Finding a device again may itself have ended the worker.
+	if len(together) == 0 || !worker.session.Alive() || worker.session.workerID() != worker {
+		return lanes[:1], lanes[1:]
+	}
+	return together, rest
+}
+
+func (m *Machine) runInOneWorker(ctx context.Context, lanes [][]*task) {
+	if len(lanes) == 1 {
+		m.runInOrder(ctx, lanes[0])
+		return
+	}
+	ended := m.runLanes(ctx, lanes[0][0].platform.session, lanes)
+	if ended.fault == nil {
+		return
+	}
+	before := len(m.incidents)
+	var suspects []string
+	isForeign := false
+	for i, lane := range lanes {
+		if len(lane) > 0 && (ended.fault.Lane == supervise.NoLane || ended.fault.Lane == i) {
+			suspects = addOnce(suspects, lane[0].platform.libraryOrLoader())
+			isForeign = lane[0].policy.Foreign
+		}
+	}
+	// Where it was the only call under way, a second time-out would tell nothing new.
+	if at := ended.fault.Lane; at != supervise.NoLane && (ended.endedBy(supervise.Hung) || isForeign) {
+		m.settle(lanes[at][0], ended)
+		lanes[at] = lanes[at][1:]
+	}
+	m.runEachInOrder(ctx, lanes)
+	hasRecurred := slices.ContainsFunc(m.incidents[before:], func(i Incident) bool { return i.Failure.IsFault() })
+	if ended.isDriversFault() && !hasRecurred && !isForeign && ctx.Err() == nil {
+		m.incidents = append(m.incidents, passingFault(ended, suspects))
+	}
+}
+
+func (m *Machine) runEachInOrder(ctx context.Context, lanes [][]*task) {
+	for _, lane := range lanes {
+		m.runInOrder(ctx, lane)
+	}
+}
+
+// passingFault describes a fault that did not recur one call at a time. A
+// time-out is then no hang: the calls were only slow together.
+func passingFault(ended result, suspects []string) Incident {
+	if ended.failure.Kind == report.TimedOut {
+		return Incident{Kind: SlowTogether, Suspects: suspects, Failure: *skipped(outcome(ended.failure))}
+	}
+	incident := ended.incident("")
+	incident.Remarks = SideBySide
+	incident.Suspects = suspects
+	if len(suspects) == 1 {
+		incident.Library = suspects[0]
+	}
+	return incident
 }

@@ -93,6 +93,8 @@ const (
 	Success            Status = 0
 	DeviceNotFound     Status = -1
 	DeviceNotAvailable Status = -2
+	OutOfResources     Status = -5
+	OutOfHostMemory    Status = -6
 	InvalidValue       Status = -30
 	InvalidDeviceType  Status = -31
 	InvalidPlatform    Status = -32

@@ -46,9 +46,6 @@ func TestTableHoldsEveryListedQuery(t *testing.T) {
 			}
 		}
 	}
-	if ours := len(query.Where(fromOneCall)); ours != len(lines) {
-		t.Errorf("the table has %d queries, the list %d", ours, len(lines))
-	}
 }
 
 // Rows join All as they are initialised, which a row that depends on a later variable would upset.

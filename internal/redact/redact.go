@@ -23,6 +23,7 @@ type Identity struct {
 type Redactor struct {
 	rules    []rule
 	standIns map[string]query.Bytes
+	count    int // of the stand-ins made
 }
 
 type rule struct {
@@ -32,6 +33,21 @@ type rule struct {
 
 // between matches what ends a word in any script, which \b does only in ASCII.
 const between = `[^\pL\pM\pN_]`
+
+// noise matches what ends in a letter or a digit but is no part of the next word:
+// a terminal's colour code, and a control character that has been escaped.
+const noise = `(?:\x1b|\\x1b)\[[0-9;]*[A-Za-z]|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|\\[tnr]`
+
+// cutShort matches the first letters of a text, from least of them on, before the mark of a cut.
+func cutShort(text string, least int) string {
+	starts := []string{regexp.QuoteMeta(text)}
+	for at := range text {
+		if at >= least {
+			starts = append(starts, regexp.QuoteMeta(text[:at]))
+		}
+	}
+	return `(?:` + strings.Join(starts, "|") + `)` + display.CutMark
+}
 
 // stockNames name nobody, and are words of fixes and of drivers' answers.
 var stockNames = []string{"root", "ubuntu", "debian", "fedora", "nvidia", "amd", "intel", "mesa", "pocl", "cuda", "rocm", "opencl", "gpu", "cpu", "docker", "render", "video"}
@@ -43,20 +59,23 @@ func New(id Identity) *Redactor {
 		r.rules = append(r.rules, rule{regexp.MustCompile(pattern), replacement})
 	}
 	if home := strings.TrimRight(id.Home, `/\`); len(home) > 3 {
-		add(`(^|[^\w/.-]|\B/)`+regexp.QuoteMeta(home)+`($|`+between+`)`, "$1/home/USER$2")
+		const beforePath = `(^|` + noise + `|[^\w/.-]|\B/)`
+		add(beforePath+regexp.QuoteMeta(home)+`($|`+between+`)`, "$1/home/USER$2")
+		add(beforePath+cutShort(home, strings.LastIndexAny(home, `/\`)+2), "$1/home/USER")
 	}
 	add(`(/home/|/Users/|/run/media/)[^/\s:;,'"()]+`, "${1}USER")
 	add(`(?i)([a-z]:\\Users\\)[^\\:;"]+`, "${1}USER")
 	add(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "UUID")
-	add(`(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*`, "$1-UUID")
+	add(`(`+noise+`|\b)(?i)(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*`, "$1$2-UUID")
 	addName := func(name, standIn string) {
 		if len(name) < 2 || slices.Contains(stockNames, strings.ToLower(name)) {
 			return
 		}
 		add(`/`+regexp.QuoteMeta(name)+`([_\d])`, "/"+standIn+"$1") // elsewhere this would spoil names such as cl_arm_printf
 		for range 2 {                                               // neighbours share what stands between them
-			add(`(^|`+between+`)`+regexp.QuoteMeta(name)+`($|`+between+`)`, "${1}"+standIn+"$2")
+			add(`(^|`+noise+`|`+between+`)`+regexp.QuoteMeta(name)+`($|`+between+`)`, "${1}"+standIn+"$2")
 		}
+		add(`(^|`+noise+`|`+between+`)`+cutShort(name, 3), "${1}"+standIn+display.CutMark)
 	}
 	shortHost, _, _ := strings.Cut(id.Host, ".")
 	addName(id.Host, "HOST")
@@ -144,7 +163,10 @@ func (r *Redactor) answers(answers report.Answers) {
 
 func (r *Redactor) standIn(id query.Bytes) query.Bytes {
 	if r.standIns[string(id)] == nil {
-		r.standIns[string(id)] = report.Redacted(len(r.standIns)+1, len(id))
+		r.count++
+		standIn := report.Redacted(r.count, len(id))
+		r.standIns[string(id)] = standIn
+		r.standIns[string(standIn)] = standIn // two reports may share a device
 	}
 	return r.standIns[string(id)]
 }

@@ -20,6 +20,9 @@ func TestText(t *testing.T) {
 		"/scratch/user7_build/x":                     "/scratch/USER_build/x",
 		"user7@node3 on node3.example.org":           "USER@HOST on HOST",
 		"GPU-8932f937-d72c-4106-c12f-20bd9faed9f6,1": "GPU-UUID,1",
+		`by\x09user7 \x1b[1;31mnode3`:                `by\x09USER \x1b[1;31mHOST`,
+		"\x1b[1m/srv/people/user7/x":                 "\x1b[1m/home/USER/x",
+		"in /srv/people/us…":                         "in /home/USER",
 		"without root, user77 has gfx1030":           "without root, user77 has gfx1030",
 	} {
 		if got := redact.New(someone).Text(text); got != want {

@@ -67,20 +67,19 @@ func BenchmarkAgainstDebian(b *testing.B) {
 	floor := testkit.Once(b, "floor", func(path string) error {
 		return exec.Command("gcc", "-O2", "-o", path, "testdata/floor.c", "-ldl").Run()
 	})
-	fmt.Printf("\n%-42s %9s %9s %9s %6s %6s %9s\n", "", "ours", "Debian's", "floor", "ratio", "goal", "parent")
+	fmt.Printf("\n%-42s %9s %9s %9s %6s %9s\n", "", "ours", "Debian's", "floor", "ratio", "parent")
 	for _, c := range []struct {
 		flag, on string
 		machine  *testkit.Machine
 		rounds   int
-		goal     float64
 	}{
-		{"--json", "PoCL", testkit.NewMachine(b).Real("pocl"), 61, 1.05},
-		{"--json", "PoCL, rusticl, Clover, Oclgrind", allReal(b), 21, 0.9},
-		{"-l", "PoCL", testkit.NewMachine(b).Real("pocl"), 101, 1.25},
-		{"--json", "8 devices, contexts of 200 ms", withFakes(b, 8, fakecl.Fault{Call: "clCreateContext", Action: "sleep", Argument: "200"}), 5, 0.25},
+		{"--json", "PoCL", testkit.NewMachine(b).Real("pocl"), 61},
+		{"--json", "PoCL, rusticl, Clover, Oclgrind", allReal(b), 21},
+		{"-l", "PoCL", testkit.NewMachine(b).Real("pocl"), 101},
+		{"--json", "8 devices, contexts of 200 ms", withFakes(b, 8, fakecl.Fault{Call: "clCreateContext", Action: "sleep", Argument: "200"}), 5},
 	} {
 		ms := medians(b, c.machine, c.rounds, []string{ours, c.flag}, []string{debian, c.flag}, []string{floor})
-		fmt.Printf("%-42s %6.1f ms %6.1f ms %6.1f ms %6.2f %6.2f %6.1f MB\n", c.flag+", "+c.on, ms[0], ms[1], ms[2], ms[0]/ms[1], c.goal, peakMB(b, c.machine.Command(ours, c.flag)))
+		fmt.Printf("%-42s %6.1f ms %6.1f ms %6.1f ms %6.2f %6.1f MB\n", c.flag+", "+c.on, ms[0], ms[1], ms[2], ms[0]/ms[1], peakMB(b, c.machine.Command(ours, c.flag)))
 	}
 }
 

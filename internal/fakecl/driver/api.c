@@ -58,7 +58,9 @@ static object *create(int status, object *owner, int32_t *status_out) {
 
 static int select_devices(const object *platform, uint64_t type, int offline, uint32_t room, object **out, uint32_t *count) {
 	uint32_t n = 0;
-	for (object *d = devices; d < devices + device_count; d++) {
+	for (int at = 0; at < device_count; at++) {
+		object *d = &devices[(at + rotation) % device_count];
+		if (d->index == vanished) continue;
 		const answer *own = find(d, DEVICE_TYPE);
 		int wanted = type == 0xFFFFFFFF || (type == TYPE_DEFAULT ? n == 0 : own && (own->bytes[0] & type));
 		if (d->owner != platform || d->offline != offline || !wanted) continue;
@@ -181,15 +183,17 @@ static int clEnqueueReadBuffer(object *queue, object *buffer, uint32_t blocking,
 
 static int clRelease(object *o) { return enter(__func__, ANY, ANY); }
 
+static int clReleaseContext(object *context) { return enter(__func__, ANY, context->owner->index); }
+
 #define SLOT(number, function) {number, #function, function}
 static const struct { int number; const char *name; void *function; } slots[] = {
 	SLOT(1, clGetPlatformInfo), SLOT(2, clGetDeviceIDs), SLOT(3, clGetDeviceInfo), SLOT(4, clCreateContext),
-	SLOT(5, clCreateContextFromType), {7, "clReleaseContext", clRelease}, SLOT(8, clGetContextInfo),
+	SLOT(5, clCreateContextFromType), SLOT(7, clReleaseContext), SLOT(8, clGetContextInfo),
 	SLOT(9, clCreateCommandQueue), SLOT(14, clCreateBuffer), SLOT(19, clGetSupportedImageFormats),
 	SLOT(26, clCreateProgramWithSource), {29, "clReleaseProgram", clRelease}, SLOT(30, clBuildProgram),
 	SLOT(33, clGetProgramBuildInfo), SLOT(34, clCreateKernel), {37, "clReleaseKernel", clRelease},
 	SLOT(38, clSetKernelArg), SLOT(40, clGetKernelWorkGroupInfo), SLOT(48, clEnqueueReadBuffer),
-	SLOT(59, clEnqueueNDRangeKernel),
+	SLOT(59, clEnqueueNDRangeKernel), {11, "clReleaseCommandQueue", clRelease}, {18, "clReleaseMemObject", clRelease},
 };
 enum { SLOT_COUNT = sizeof slots / sizeof *slots };
 

@@ -44,6 +44,7 @@ typedef struct {
 extern object platforms[MAX_PLATFORMS], devices[MAX_DEVICES];
 extern int platform_count, device_count, fault_count, speaks_icd2;
 extern fault faults[MAX_FAULTS];
+extern int rotation, vanished; // the first device in the list, and one that is left out
 
 void read_script(void);
 void log_call(const char *call, long token, long device);

@@ -10,6 +10,7 @@
 static void pause_ms(long ms) { Sleep(ms); }
 #else
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
@@ -37,6 +38,17 @@ static void commit_unix(const fault *f, long number) {
 			pause_ms(number);
 			_exit(0);
 		}
+	} else if (!strcmp(f->action, "fork-and-return")) {
+		if (fork() != 0) pause_ms(number);
+	} else if (!strcmp(f->action, "scribble")) { // on every descriptor, the worker's pipe among them
+		for (int file = 3; file < 64; file++) (void)!write(file, "\x08garbage\xff\xff\xff\xff\xff\xff", 14);
+	} else if (!strcmp(f->action, "kill")) {
+		kill(getpid(), SIGKILL);
+	} else if (!strcmp(f->action, "freeze")) {
+		kill(getpid(), SIGSTOP);
+	} else if (!strcmp(f->action, "exclusive")) { // it cannot share the GPU with another process
+		if (lockf(open(f->argument, O_WRONLY | O_CREAT, 0666), F_TLOCK, 0)) abort();
+		pause_ms(100);
 	} else if (!strcmp(f->action, "deaf")) {
 		signal(SIGINT, SIG_IGN);
 		signal(SIGTERM, SIG_IGN);
@@ -55,8 +67,32 @@ static int exists(const char *path) {
 
 static void mark(const char *path) { fclose(fopen(path, "w")); }
 
+// Counts the times that it was called with that path, in all processes.
+static long count_call(const char *path) {
+	FILE *file = fopen(path, "a");
+	fputc('.', file);
+	long earlier = ftell(file) - 1;
+	fclose(file);
+	return earlier;
+}
+
+int rotation, vanished = ANY;
+
+// A crowd is several threads in one such call at once.
+static void linger(long ms) {
+	static _Atomic int present;
+	present++;
+	pause_ms(ms);
+	if (present > 1) for (;;) pause_ms(1000);
+	present--;
+}
+
 static int commit(const fault *f) {
 	long number = strtol(f->argument, NULL, 0);
+	if (!strcmp(f->action, "rotate")) rotation = count_call(f->argument); // each process lists the devices from the next one on
+	if (!strcmp(f->action, "vanish-if-marked") && exists(f->argument)) vanished = f->device;
+	if (!strcmp(f->action, "hang-in-a-crowd")) linger(number);
+	if (!strcmp(f->action, "say")) fprintf(stderr, "%s\n", getenv(f->argument));
 	if (!strcmp(f->action, "mark")) mark(f->argument);
 	if (!strcmp(f->action, "error-if-marked")) return exists(f->argument) ? -1001 : 0;
 	if (!strcmp(f->action, "hang-if-marked") && exists(f->argument)) for (;;) pause_ms(1000);
@@ -91,7 +127,8 @@ static int commit(const fault *f) {
 int enter(const char *call, long token, long device) {
 	log_call(call, token, device);
 	for (const fault *f = faults; f < faults + fault_count; f++) {
-		if (strcmp(f->call, call) || (f->token != ANY && f->token != token) || (f->device != ANY && f->device != device)) continue;
+		int other_device = f->device != ANY && f->device != device && strcmp(call, "load"); // on loading, it names the device that is meant
+		if (strcmp(f->call, call) || (f->token != ANY && f->token != token) || other_device) continue;
 		int status = commit(f);
 		if (status) return status;
 	}

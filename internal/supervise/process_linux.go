@@ -1,12 +1,33 @@
-package probe
+package supervise
 
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 )
+
+// ownCommands prefers /proc/self/exe, which still leads to a file that has been
+// deleted or replaced. An emulator may refuse to start that.
+func ownCommands() []ownCommand {
+	self := ownCommand{path: "/proc/self/exe", arguments: []string{os.Args[0]}}
+	// Started as "ld.so OPTIONS PROGRAM", that file is ld.so, which hides its arguments from the program.
+	commandLine, _ := os.ReadFile("/proc/self/cmdline")
+	words := strings.Split(strings.TrimSuffix(string(commandLine), "\x00"), "\x00")
+	if hidden := len(words) - len(os.Args); hidden > 0 && isDynamicLinker(self.path) {
+		self.arguments = words[: hidden+1 : hidden+1]
+	}
+	return append([]ownCommand{self}, byFileName()...)
+}
+
+// isDynamicLinker knows the names ld.so, ld-linux-x86-64.so.2, ld-2.31.so and ld64.so.2.
+func isDynamicLinker(link string) bool {
+	file, _ := os.Readlink(link)
+	name := filepath.Base(file)
+	return strings.HasPrefix(name, "ld") && strings.Contains(name, ".so")
+}
 
 func diesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
 
@@ -47,16 +68,14 @@ func descendants(pid int) []int {
 	return found
 }
 
-// stuckState tells what a hung worker's main thread is doing.
-func stuckState(pid int) string {
+func stuckState(pid int) (stuck Stuck) {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) == 0 {
-		return ""
+	afterName := string(stat[strings.LastIndexByte(string(stat), ')')+1:])
+	if fields := strings.Fields(afterName); len(fields) > 0 {
+		stuck.State = fields[0]
 	}
-	state := map[string]string{"R": "spinning", "S": "asleep", "D": "stuck in the kernel"}[fields[0]]
-	if place, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", pid)); len(place) > 1 && state != "" {
-		state += " at " + string(place)
+	if place, _ := os.ReadFile(fmt.Sprintf("/proc/%d/wchan", pid)); string(place) != "0" {
+		stuck.Place = string(place)
 	}
-	return state
+	return stuck
 }

@@ -1,4 +1,4 @@
-package probe
+package supervise
 
 import (
 	"os"
@@ -12,4 +12,6 @@ func killTree(process *os.Process) { _ = process.Kill() }
 
 func killHolders(os.FileInfo) {}
 
-func stuckState(int) string { return "" }
+func stuckState(int) Stuck { return Stuck{} }
+
+func ownCommands() []ownCommand { return byFileName() }

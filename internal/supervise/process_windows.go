@@ -1,4 +1,4 @@
-package probe
+package supervise
 
 import (
 	"fmt"
@@ -27,13 +27,13 @@ var job = sync.OnceValues(func() (windows.Handle, error) {
 
 // startContained puts the worker in the job before it is sent its first step,
 // and so before any driver runs.
-func startContained(command *exec.Cmd, requests, records *os.File) error {
+func startContained(command *exec.Cmd, requests, events *os.File) error {
 	workers, err := job()
 	if err != nil {
 		return err
 	}
 	command.SysProcAttr = &syscall.SysProcAttr{}
-	for _, pipe := range []*os.File{requests, records} {
+	for _, pipe := range []*os.File{requests, events} {
 		if err := windows.SetHandleInformation(windows.Handle(pipe.Fd()), windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT); err != nil {
 			return err
 		}
@@ -51,12 +51,14 @@ func killTree(process *os.Process) { _ = process.Kill() }
 
 func killHolders(os.FileInfo) {}
 
-func stuckState(int) string { return "" }
+func stuckState(int) Stuck { return Stuck{} }
+
+func ownCommands() []ownCommand { return byFileName() }
 
 // Go's runtime catches an exception on its own threads, prints it and exits with 2.
 func causeOfDeath(state *os.ProcessState, output string) string {
 	code := uint32(state.ExitCode())
-	if _, dump, found := strings.Cut(output, "Exception 0x"); found && code == 2 {
+	if _, dump, found := strings.Cut(output, windowsDump); found && code == 2 {
 		_, _ = fmt.Sscanf(dump, "%x", &code)
 	}
 	if code > 0xFFFF {
@@ -64,3 +66,6 @@ func causeOfDeath(state *os.ProcessState, output string) string {
 	}
 	return fmt.Sprintf("exit(%d)", code)
 }
+
+// StartOver would replace this process with a new start of the program, which Windows cannot do.
+func StartOver([]string) {}

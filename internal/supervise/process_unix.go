@@ -1,6 +1,6 @@
 //go:build unix
 
-package probe
+package supervise
 
 import (
 	"fmt"
@@ -13,8 +13,8 @@ import (
 
 // startContained leaves the worker in the caller's process group, so that
 // killing the group ends everything.
-func startContained(command *exec.Cmd, requests, records *os.File) error {
-	command.ExtraFiles = []*os.File{requests, records}
+func startContained(command *exec.Cmd, requests, events *os.File) error {
+	command.ExtraFiles = []*os.File{requests, events}
 	command.Args = append(command.Args, "3", "4")
 	command.SysProcAttr = diesWithParent()
 	return command.Start()
@@ -25,4 +25,11 @@ func causeOfDeath(state *os.ProcessState, _ string) string {
 		return unix.SignalName(status.Signal())
 	}
 	return fmt.Sprintf("exit(%d)", state.ExitCode())
+}
+
+// StartOver replaces this process with a new start of the program. It returns only if that fails.
+func StartOver(environment []string) {
+	for _, self := range ownCommands() {
+		_ = syscall.Exec(self.path, append(self.arguments, os.Args[1:]...), environment)
+	}
 }

@@ -1,0 +1,50 @@
+//go:build unix
+
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// writeToDescriptor keeps the descriptor's own position and mode, which opening its name would not.
+func writeToDescriptor(descriptor int, fill func(*bufio.Writer)) error {
+	flags, err := unix.FcntlInt(uintptr(descriptor), unix.F_GETFD, 0)
+	if err != nil || flags&unix.FD_CLOEXEC != 0 { // the program opened that one itself
+		return unix.EBADF
+	}
+	duplicate, err := unix.Dup(descriptor)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(duplicate), "output")
+	return cmp.Or(printTo(file, fill), file.Close())
+}
+
+// takeOwner gives a new file the owner and group of the one that it replaces, and reports whether it has them.
+func takeOwner(file *os.File, of fs.FileInfo) bool {
+	wanted := of.Sys().(*syscall.Stat_t)
+	_ = file.Chown(int(wanted.Uid), int(wanted.Gid))
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	got := info.Sys().(*syscall.Stat_t)
+	return got.Uid == wanted.Uid && got.Gid == wanted.Gid
+}
+
+// dieOf ends the program as the signal would have, so that a shell sees why.
+func dieOf(ending os.Signal) {
+	signal.Reset(ending)
+	number := ending.(syscall.Signal)
+	_ = syscall.Kill(os.Getpid(), number)
+	time.Sleep(time.Second)
+	os.Exit(128 + int(number)) // a container's first process does not die of a signal
+}

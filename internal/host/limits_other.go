@@ -1,0 +1,9 @@
+//go:build !linux
+
+package host
+
+// Limits lists the limits that are set. They are known on Linux only.
+func Limits() []Limit { return nil }
+
+// LimitsAddressSpace reports whether the address space has a limit.
+func LimitsAddressSpace() bool { return false }

@@ -1,0 +1,154 @@
+package wire
+
+import (
+	"encoding/gob"
+	"reflect"
+
+	"github.com/clinfo/clinfo/internal/query"
+)
+
+// Jobs holds one job of each type.
+var Jobs = []Job{
+	Preload{}, OpenLoader{}, ListPlatforms{}, OpenDriver{}, LoaderInfo{},
+	PlatformInfo{}, ListDevices{}, DeviceInfo{},
+	KernelInfo{}, ImageFormats{}, RunKernel{}, ReleaseContext{},
+	NullDevices{}, NullContext{}, NullContextOfType{},
+}
+
+// A type's name travels with each value, so the short one is registered.
+func init() {
+	for _, job := range Jobs {
+		gob.RegisterName(reflect.TypeOf(job).Name(), job)
+		gob.RegisterName(reflect.TypeOf(job.Gives()).Name(), job.Gives())
+	}
+}
+
+// Binding says how a library's symbols are bound. The ways differ on Unix only.
+type Binding uint8
+
+// The bindings.
+const (
+	Linked Binding = iota // as if the program were linked against it
+	Lazy                  // as ocl-icd opens a driver
+	Eager                 // as Khronos's loader does
+)
+
+// The jobs that open something.
+type (
+	// Preload loads a library, as an application does before it uses OpenCL.
+	Preload struct{ Library string }
+	// OpenLoader opens the loader, but none of its drivers.
+	OpenLoader struct{ Library string }
+	// ListPlatforms has the loader open all drivers.
+	ListPlatforms struct{}
+	// OpenDriver opens one driver without the loader.
+	OpenDriver struct {
+		Library string
+		Binding Binding
+	}
+)
+
+// The jobs that ask for one value.
+type (
+	// LoaderInfo asks one of the loader's own queries.
+	LoaderInfo struct{ Token uint32 }
+	// PlatformInfo asks a platform's query.
+	PlatformInfo struct{ Token uint32 }
+	// ListDevices counts a platform's devices.
+	ListDevices struct{}
+	// DeviceInfo asks a device's query.
+	DeviceInfo struct {
+		Token uint32
+		Kind  query.Kind
+		Room  int // bytes to offer without asking for the size first, or 0
+	}
+)
+
+// The jobs that share a device's context. The first of them creates it.
+type (
+	// KernelInfo builds the test kernel and asks a query of it.
+	KernelInfo struct {
+		Token uint32
+		Lean  bool // first try the kernel that is quickest to build
+	}
+	// ImageFormats asks for the formats of each list's dimensions and access.
+	ImageFormats struct{ Lists []query.FormatList }
+	// RunKernel builds and runs the test kernel, and checks what it computes.
+	RunKernel struct{}
+	// ReleaseContext gives back the context and all that was made in it.
+	ReleaseContext struct{}
+)
+
+// The jobs that name no platform, as a careless application does.
+type (
+	// NullDevices lists the devices of the NULL platform.
+	NullDevices struct{}
+	// NullContext creates a context on the target device.
+	NullContext struct{}
+	// NullContextOfType creates a context on the default platform's devices of a type.
+	NullContextOfType struct{ DeviceType uint64 }
+)
+
+// The results.
+type (
+	// Done says only that the job worked.
+	Done struct{}
+	// Loader describes an opened loader.
+	Loader struct {
+		File  string
+		Level query.Version // the newest OpenCL whose functions it exports
+	}
+	// Platforms are those that a job added to the worker's list.
+	Platforms struct {
+		File string // of the driver, for OpenDriver
+		List []Platform
+	}
+	// Count is a number of devices.
+	Count struct{ Devices int }
+	// Answer is a query's raw answer.
+	Answer struct {
+		Data []byte
+		// Devices has the number of each device in a list of handles, or -1 for an unknown one.
+		Devices []int
+	}
+	// FormatLists has a raw list for each that ImageFormats asked for.
+	FormatLists struct{ Data [][]byte }
+	// DeviceNames describes the devices that a call without a platform reached.
+	DeviceNames struct {
+		Platform int // their platform's number, or -1 where that is unknown
+		Names    []string
+	}
+)
+
+// Platform is an entry of the worker's list of platforms.
+type Platform struct {
+	Number  int
+	Handle  uint64
+	Library string
+}
+
+// The result of each job. Job documents the method.
+
+func (Preload) Gives() Result           { return Done{} }
+func (OpenLoader) Gives() Result        { return Loader{} }
+func (ListPlatforms) Gives() Result     { return Platforms{} }
+func (OpenDriver) Gives() Result        { return Platforms{} }
+func (LoaderInfo) Gives() Result        { return Answer{} }
+func (PlatformInfo) Gives() Result      { return Answer{} }
+func (ListDevices) Gives() Result       { return Count{} }
+func (DeviceInfo) Gives() Result        { return Answer{} }
+func (KernelInfo) Gives() Result        { return Answer{} }
+func (ImageFormats) Gives() Result      { return FormatLists{} }
+func (RunKernel) Gives() Result         { return Done{} }
+func (ReleaseContext) Gives() Result    { return Done{} }
+func (NullDevices) Gives() Result       { return DeviceNames{} }
+func (NullContext) Gives() Result       { return Done{} }
+func (NullContextOfType) Gives() Result { return DeviceNames{} }
+
+func (Done) isResult()        {}
+func (Loader) isResult()      {}
+func (Platforms) isResult()   {}
+func (Count) isResult()       {}
+func (Answer) isResult()      {}
+func (FormatLists) isResult() {}
+func (DeviceNames) isResult() {}

@@ -1,0 +1,86 @@
+package worker
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/clinfo/clinfo/internal/opencl"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/wire"
+)
+
+func init() {
+	handle(kernelInfo)
+	handle(runKernel)
+}
+
+const (
+	kernelName   = "probe"
+	kernelSource = "__kernel void probe(__global uint *out) { uint i = get_global_id(0); out[i] = i * i + 7; }"
+	kernelItems  = 64
+	// The lean kernel calls nothing, so it can do without Clang's header of
+	// built-in functions, whose include guard this option sets.
+	leanSource  = "__kernel void probe(__global unsigned *out) { *out = 7; }"
+	leanOptions = "-D_OPENCL_H_"
+	maxLogSize  = 64 << 10
+)
+
+func expectedResult(item uint32) uint32 { return item*item + 7 }
+
+func kernelInfo(w work, job wire.KernelInfo) (answer wire.Answer, err *wire.Error) {
+	c, err := w.context()
+	if err != nil {
+		return answer, err
+	}
+	kernel, err := c.testKernel(job.Lean)
+	if err != nil {
+		return answer, err
+	}
+	answer.Data, err = c.KernelInfo(kernel, c.handle, job.Token)
+	return answer, err
+}
+
+func runKernel(w work, _ wire.RunKernel) (done wire.Done, err *wire.Error) {
+	c, err := w.context()
+	if err != nil {
+		return done, err
+	}
+	kernel, err := c.testKernel(false)
+	if err != nil {
+		return done, err
+	}
+	results := make([]uint32, kernelItems)
+	if err := c.Run(c.context, c.handle, kernel, results); err != nil {
+		return done, err
+	}
+	for item, got := range results {
+		if want := expectedResult(uint32(item)); got != want {
+			detail := fmt.Sprintf("the kernel's result %d is %d, not %d", item, got, want)
+			return done, &wire.Error{Call: "clEnqueueReadBuffer", Reason: wire.Malformed, Detail: detail}
+		}
+	}
+	return done, nil
+}
+
+// testKernel falls back on the usual kernel, so that a failure is never the lean one's fault.
+func (c inContext) testKernel(lean bool) (opencl.Handle, *wire.Error) {
+	if lean {
+		if kernel, _, err := c.Build(c.context, c.handle, leanSource, leanOptions, kernelName); err == nil {
+			return kernel, nil
+		}
+	}
+	kernel, program, err := c.Build(c.context, c.handle, kernelSource, "", kernelName)
+	if err != nil && program != 0 {
+		err.Log = c.buildLog(program)
+	}
+	return kernel, err
+}
+
+// buildLog cuts a long log between words, since half a path could not be redacted.
+func (c inContext) buildLog(program opencl.Handle) string {
+	log, _ := c.BuildLog(program, c.handle)
+	if len(log) > maxLogSize {
+		log = log[:bytes.LastIndexAny(log[:maxLogSize], "\n ")+1]
+	}
+	return query.CString(log)
+}
