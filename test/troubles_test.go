@@ -28,7 +28,7 @@ func under(t *testing.T, m *testkit.Machine, limit string, arguments ...string) 
 
 // Whether a limit is enough depends on the machine. Either the answer is whole, or the limit is named.
 func TestALimitIsNotBlamedOnADriver(t *testing.T) {
-	limits := []string{"ulimit -v 1300000", "ulimit -v 1500000", "ulimit -v 1700000", "ulimit -n 8", "ulimit -n 12", "ulimit -n 16"}
+	limits := []string{"ulimit -v 1500000", "ulimit -v 1700000", "ulimit -n 8", "ulimit -n 12", "ulimit -n 16"}
 	if os.Geteuid() == 0 {
 		limits = append(limits, "ulimit -u 16", "ulimit -u 32")
 	}

@@ -45,7 +45,7 @@ The layout is AMD's classic one, or that named by $CLINFO_FORMAT. Scripts
 written for the clinfo of Linux distributions need CLINFO_FORMAT=human.
 
 Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
-2 wrong usage, or unreadable input; 3 a driver crashed or hung.`,
+2 wrong usage, or unreadable input; 3 a driver crashed or hung, or a worker failed.`,
 		Example: `  clinfo --format summary
   clinfo -d 0:0 --prop CL_DEVICE_GLOBAL_MEM_SIZE
   clinfo -l --where '"cl_khr_fp16" in extensions'

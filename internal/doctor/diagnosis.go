@@ -169,11 +169,11 @@ func (e *evidence) togetherLines() (lines []string) {
 		alone := d.alone.count()
 		if through := len(e.view.devicesOf(d)); through < alone {
 			lines = append(lines, fmt.Sprintf("%s has %s alone, and %d through the loader", d.name(), display.Plural(alone, "device"), through))
-		} else if d.afterCXX != notRun && d.afterCXX.count() < alone {
+		} else if d.afterCXX.wasMade() && d.afterCXX.count() < alone {
 			lines = append(lines, fmt.Sprintf("%s has %s alone, and %d after the system's libstdc++", d.name(), display.Plural(alone, "device"), d.afterCXX.count()))
 		}
 	}
-	if lines == nil && slices.ContainsFunc(e.drivers, func(d *driver) bool { return d.afterCXX != notRun }) {
+	if lines == nil && slices.ContainsFunc(e.drivers, func(d *driver) bool { return d.afterCXX.wasMade() }) {
 		return []string{"each driver offers the same alone, through the loader, and after the system's libstdc++"}
 	} else if lines == nil {
 		return []string{"each driver offers the same alone and through the loader"}

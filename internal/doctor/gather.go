@@ -63,15 +63,23 @@ func (x *examiner) gather(ctx context.Context) *evidence {
 	return e
 }
 
-// askAlone asks a driver by itself and, if it has a device to lose, after the C++ runtime.
+// askAlone asks a driver by itself, and after the C++ runtime. A GPU's driver is
+// started the second time only if it has a device to lose.
 func (x *examiner) askAlone(ctx context.Context, d *driver, cxx string) {
 	alone := x.options
 	alone.Together = []string{d.Library}
+	afterCXX := func() { d.afterCXX = x.try(ctx, trial{first: d.Library, preload: cxx}) }
+	holdsGPU := len(x.turns.gpuDrivers(alone.Together)) > 0
+	var beside sync.WaitGroup
+	if cxx != "" && !holdsGPU {
+		beside.Go(afterCXX)
+	}
 	cheap := query.Where(func(q *query.Query) bool { return q.Source <= query.DeviceSource })
 	d.alone = x.ask(ctx, alone, probe.Plan{Queries: cheap}, false)
-	if cxx != "" && d.alone.count() > 0 && d.alone.fault() == nil {
-		d.afterCXX = x.try(ctx, trial{first: d.Library, preload: cxx})
+	if cxx != "" && holdsGPU && d.alone.count() > 0 && d.alone.fault() == nil {
+		afterCXX()
 	}
+	beside.Wait()
 }
 
 func (g gatherer) readEnvironment() {

@@ -30,7 +30,7 @@ func clashes(in *inquiry) {
 				alone = in.try(trial{first: victim.Library, kernel: true})
 			}
 			both := in.try(trial{first: other.Library, second: victim.Library, kernel: kernel})
-			if both != notRun && alone != notRun && (both.fault() != nil && alone.fault() == nil || both.usableOf(victim) < alone.usable()) {
+			if both.wasMade() && alone.wasMade() && (both.fault() != nil && alone.fault() == nil || both.usableOf(victim) < alone.usable()) {
 				in.faultExplained, startFails = true, false
 				in.blame(victim, in.clash(other, victim, both))
 			}
@@ -110,7 +110,7 @@ func clashWithCXX(in *inquiry) {
 			f, _ := in.oldRuntime(d, words)
 			f.Severity, f.Title = Warning, f.Title+", so C++ applications will not find it"
 			in.add(f)
-		} else if d.afterCXX != notRun && d.afterCXX.count() < d.alone.count() {
+		} else if d.afterCXX.wasMade() && d.afterCXX.count() < d.alone.count() {
 			symptom := cmp.Or(d.afterCXX.state(d).Detail, "it loses a device")
 			in.add(Finding{
 				ID: "runtime-too-old", Severity: Warning, Title: d.name() + " fails beside the system's libstdc++, which C++ applications hold", Log: d.afterCXX.output,

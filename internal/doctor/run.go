@@ -28,8 +28,13 @@ type run struct {
 	files map[string]string
 }
 
-// notRun stands for a run that has not been made. It found nothing.
-var notRun = &run{Report: &report.Report{}}
+// These stand for runs that have no result. They offer no device, but that is no evidence of anything.
+var (
+	notRun      = &run{Report: &report.Report{}} // not yet, or there was no reason to
+	couldNotRun = &run{Report: &report.Report{}} // for a trouble of our own
+)
+
+func (r *run) wasMade() bool { return r != notRun && r != couldNotRun }
 
 func ask(ctx context.Context, options probe.Options, plan probe.Plan, withKernel bool) *run {
 	options.NoFallback = true
@@ -37,15 +42,18 @@ func ask(ctx context.Context, options probe.Options, plan probe.Plan, withKernel
 	if trouble, isOurs := errors.AsType[*probe.Trouble](err); isOurs {
 		return &run{Report: trouble.Report(), troubles: []*probe.Trouble{trouble}}
 	} else if err != nil {
-		return notRun
+		return couldNotRun
 	}
-	r := &run{Report: machine.Report(ctx, plan), KernelRuns: map[string]*probe.Incident{}, files: map[string]string{}}
+	r := &run{KernelRuns: map[string]*probe.Incident{}, files: map[string]string{}}
 	if withKernel {
-		compiling := slices.DeleteFunc(r.Report.Devices(), func(d report.Located) bool { return d.Facts().NoCompiler })
-		for i, outcome := range machine.Run(ctx, compiling, wire.RunKernel{}, probe.Policy{}) {
-			r.KernelRuns[compiling[i].ID()] = outcome.Failed
+		plan.Queries = append(slices.Clip(plan.Queries), query.CompilerAvailable)
+		plan.Extra = &probe.Extra{
+			Job:   wire.RunKernel{},
+			Wants: func(d report.Located) bool { return !d.Facts().NoCompiler },
+			Done:  func(d report.Located, outcome probe.Outcome) { r.KernelRuns[d.ID()] = outcome.Failed },
 		}
 	}
+	r.Report = machine.Report(ctx, plan)
 	machine.Close()
 	r.Incidents = machine.Incidents()
 	r.drivers = machine.Drivers()

@@ -51,12 +51,16 @@ func (x *examiner) try(ctx context.Context, t trial) *run {
 	if t.scratch != "" {
 		folder, err := os.MkdirTemp("", "clinfo")
 		if err != nil {
-			return notRun
+			return couldNotRun
 		}
 		defer os.RemoveAll(folder)
 		options.System = options.System.With(t.scratch, folder)
 	}
-	return x.ask(ctx, options, probe.Plan{Queries: identity}, t.kernel)
+	made := x.ask(ctx, options, probe.Plan{Queries: identity}, t.kernel)
+	if len(made.troubles) > 0 {
+		return couldNotRun
+	}
+	return made
 }
 
 // tryAll adds the runs of the trials to the evidence.

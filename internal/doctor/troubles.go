@@ -9,17 +9,14 @@ import (
 	"github.com/clinfo/clinfo/internal/probe"
 )
 
-// troubles lists our own failures, in any run.
+// troubles lists our own failures, in the runs that the rules start from.
 func (e *evidence) troubles() []*probe.Trouble {
 	all := slices.Clone(e.view.troubles)
 	if e.loader.trouble != nil {
 		all = append(all, e.loader.trouble)
 	}
 	for _, d := range e.drivers {
-		all = slices.Concat(all, d.alone.troubles, d.afterCXX.troubles)
-	}
-	for _, r := range e.trials {
-		all = append(all, r.troubles...)
+		all = append(all, d.alone.troubles...)
 	}
 	return all
 }

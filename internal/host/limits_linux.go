@@ -46,6 +46,18 @@ func LimitsAddressSpace() bool {
 	return isSet
 }
 
+// IsOutOfAddressSpace reports whether this process has too little left to watch a worker.
+// Go's heap grows by 64 MiB at a time, and each thread's stack takes 8.
+func IsOutOfAddressSpace() bool {
+	const needed = 192 << 20
+	limit, isSet := softLimit(unix.RLIMIT_AS)
+	if !isSet {
+		return false
+	}
+	usedKiB, _ := strconv.ParseUint(strings.TrimSuffix(field(System{}.Text("/proc/self/status"), "VmSize:"), " kB"), 10, 64)
+	return usedKiB<<10+needed > limit
+}
+
 func softLimit(resource int) (value uint64, isSet bool) {
 	var limit unix.Rlimit
 	err := unix.Getrlimit(resource, &limit)

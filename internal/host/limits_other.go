@@ -7,3 +7,6 @@ func Limits() []Limit { return nil }
 
 // LimitsAddressSpace reports whether the address space has a limit.
 func LimitsAddressSpace() bool { return false }
+
+// IsOutOfAddressSpace reports whether this process has too little left to watch a worker.
+func IsOutOfAddressSpace() bool { return false }

@@ -96,7 +96,7 @@ var keyFacts = slices.Concat(fixedMarks, []*query.Query{
 
 // ask puts queries to the platforms and the devices: names, key facts and the
 // other cheap ones in order, and then those that need a context, side by side.
-func (c collector) ask(ctx context.Context, devices []*device, queries []*query.Query) {
+func (c collector) ask(ctx context.Context, devices []*device, queries []*query.Query, extra *Extra) {
 	keyStages := stages(among(queries, keyFacts...))
 	allStages := stages(queries)
 	var slow [][]*task
@@ -114,7 +114,11 @@ func (c collector) ask(ctx context.Context, devices []*device, queries []*query.
 			for _, stage := range allStages {
 				c.runInOrder(ctx, c.deviceTasks(d, stage, query.DeviceSource))
 			}
-			if lane := c.deviceTasks(d, queries, query.KernelSource, query.ContextSource); len(lane) > 0 {
+			lane := c.deviceTasks(d, queries, query.KernelSource, query.ContextSource)
+			if extra != nil && extra.Wants(d.located()) {
+				lane = append(lane, d.running(extra.Job, Policy{}, func(outcome Outcome) { extra.Done(d.located(), outcome) }))
+			}
+			if len(lane) > 0 {
 				slow = append(slow, lane)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/wire"
 )
 
 // DefaultTimeout bounds one driver call.
@@ -64,6 +65,13 @@ type Filter struct {
 	Keep    func(report.Located) bool
 }
 
+// Extra is a job that is done in each device's context after its queries, which spares a second context.
+type Extra struct {
+	Job   wire.Job
+	Wants func(report.Located) bool
+	Done  func(report.Located, Outcome)
+}
+
 // Plan says what is asked. Nothing else is, but for what gates depend on.
 type Plan struct {
 	Queries      []*query.Query
@@ -73,7 +81,8 @@ type Plan struct {
 	Offline      bool       // list AMD's offline devices
 	NullPlatform bool       // ask the NULL platform as one more
 	NullCalls    bool
-	NameDropped  bool // find out why registrations gave no platform
+	NameDropped  bool   // find out why registrations gave no platform
+	Extra        *Extra // may be nil
 	// Listed is told how many devices there are, before they are asked anything. It may be nil.
 	Listed func(devices int)
 }

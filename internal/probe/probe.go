@@ -48,6 +48,10 @@ func newMachine(options Options) *Machine {
 // Open finds the platforms. Its error is the context's or a *Trouble, and never a driver's.
 func Open(ctx context.Context, options Options) (*Machine, error) {
 	m := newMachine(options)
+	if host.IsOutOfAddressSpace() {
+		// Go's runtime would end this process too, for lack of a stack for one more thread.
+		return nil, &Trouble{Kind: NoWorker, NothingAsked: true, Detail: "too little address space is left", Limits: limitsBehind("out of memory", m.limits())}
+	}
 	m.findPlatforms(ctx)
 	if ctx.Err() != nil {
 		m.Close()
@@ -71,10 +75,10 @@ func (m *Machine) Report(ctx context.Context, plan Plan) *report.Report {
 		plan.Listed(len(devices))
 	}
 	if filter := plan.Filter; filter != nil {
-		c.ask(ctx, devices, filter.Queries)
+		c.ask(ctx, devices, filter.Queries, nil)
 		devices = slices.DeleteFunc(devices, func(d *device) bool { return !filter.Keep(d.located()) })
 	}
-	c.ask(ctx, devices, plan.Queries)
+	c.ask(ctx, devices, plan.Queries, plan.Extra)
 	if plan.Offline {
 		c.askOffline(ctx)
 	}

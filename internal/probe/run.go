@@ -19,18 +19,24 @@ func (m *Machine) Run(ctx context.Context, devices []report.Located, job wire.Jo
 	outcomes := make([]Outcome, len(devices))
 	lanes := make([][]*task, len(devices))
 	for i, located := range devices {
-		t := m.platforms[located.Platform.Number].online.devices[located.Device.Number].task(job, "")
-		t.policy = policy
-		t.done = func(r result) bool {
-			outcomes[i].Result = r.Result
-			if r.failure != nil {
-				outcomes[i].Failed = new(t.incident(r))
-			}
-			return true
-		}
-		lanes[i] = []*task{t}
+		d := m.platforms[located.Platform.Number].online.devices[located.Device.Number]
+		lanes[i] = []*task{d.running(job, policy, func(outcome Outcome) { outcomes[i] = outcome })}
 	}
 	m.runSideBySide(ctx, lanes)
 	m.sumUp()
 	return outcomes
+}
+
+func (d *device) running(job wire.Job, policy Policy, done func(Outcome)) *task {
+	t := d.task(job, "")
+	t.policy = policy
+	t.done = func(r result) bool {
+		outcome := Outcome{Result: r.Result}
+		if r.failure != nil {
+			outcome.Failed = new(t.incident(r))
+		}
+		done(outcome)
+		return true
+	}
+	return t
 }

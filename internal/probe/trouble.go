@@ -96,7 +96,7 @@ func (m *Machine) isCramped() bool { return host.IsCramped(m.limits()) }
 // suspectLimitsIfEmpty speaks for drivers that hit a limit and then offer nothing, without an error.
 func (m *Machine) suspectLimitsIfEmpty() {
 	hasListed := func(p *platform) bool { return p.DeviceCount.Value != query.Number(0) }
-	if len(m.troubles) > 0 || len(m.platforms) == 0 || slices.ContainsFunc(m.platforms, hasListed) {
+	if len(m.troubles) > 0 || len(m.options.Together) > 0 || len(m.platforms) == 0 || slices.ContainsFunc(m.platforms, hasListed) {
 		return
 	}
 	if tight := host.Tight(m.limits()); len(tight) > 0 {

@@ -9,7 +9,11 @@ import (
 
 func prepareProcess() {
 	// Started from /proc/self/exe, it would be "exe" in top and in the kernel's log.
-	_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0)
+	// os.WriteFile would start Go's poller, which takes time that -l cannot hide.
+	if name, err := unix.Open("/proc/self/comm", unix.O_WRONLY, 0); err == nil {
+		_, _ = unix.Write(name, []byte(filepath.Base(os.Args[0])))
+		_ = unix.Close(name)
+	}
 
 	// The limit on threads is shared with the parent, whose runtime dies if it cannot start one.
 	const keptForParent = 6
