@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cross]
+  build-tags: [cross, conda]
 linters:
   enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:

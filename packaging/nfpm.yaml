@@ -14,6 +14,7 @@ description: |
   that of AMD's classic clinfo. Scripts that pass no layout flag need
   CLINFO_FORMAT=human.
 conflicts: [clinfo]
+provides: [clinfo]
 contents:
   - {src: clinfo, dst: /usr/bin/clinfo}
   - {src: clinfo.1, dst: /usr/share/man/man1/clinfo.1}
@@ -25,5 +26,5 @@ contents:
   - {src: README.md, dst: /usr/share/doc/clinfo-go/README.md}
   - {src: docs, dst: /usr/share/doc/clinfo-go/docs, type: tree}
 overrides:
-  deb: {depends: [libc6], recommends: [ocl-icd-libopencl1 | libopencl1]}
+  deb: {replaces: [clinfo], depends: [libc6], recommends: [ocl-icd-libopencl1 | libopencl1]}
   rpm: {depends: [glibc], recommends: [ocl-icd]}

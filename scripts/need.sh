@@ -18,12 +18,13 @@ has_driver() {
 
 pocl="ocl-icd-libopencl1 pocl-opencl-icd"
 drivers="$pocl mesa-opencl-icd oclgrind gcc libc6-dev"
+[ "$(uname -m)" != x86_64 ] || intel=intel-opencl-icd
 unpack=""
 case $1 in
 run) if has_driver; then exit 0; else install=$pocl; fi ;;
 bench) install=$drivers unpack=clinfo ;;
 test)
-	install="$drivers git fonts-dejavu-core" unpack="clinfo prometheus prometheus-node-exporter"
+	install="$drivers ${intel:-} git fonts-dejavu-core" unpack="clinfo prometheus prometheus-node-exporter"
 	if has_browser; then
 		:
 	elif grep -qs '^ID=ubuntu' /etc/os-release; then

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/clinfo/clinfo/internal/fakecl"
 	"github.com/clinfo/clinfo/internal/query"
@@ -95,5 +96,15 @@ func TestFeatureLabelsAreValid(t *testing.T) {
 				t.Errorf("%q is no valid label", line)
 			}
 		}
+	}
+}
+
+func TestLabelsLapseOnlyOnRequest(t *testing.T) {
+	m := withOneGPU(t)
+	testkit.Lacks(t, m.Run("--format=nfd").Exits(0).Stdout, "expiry")
+	first, _, _ := strings.Cut(m.Run("--format=nfd", "--expire-after=1h").Exits(0).Stdout, "\n")
+	expiry, err := time.Parse(time.RFC3339, strings.TrimPrefix(first, "# +expiry-time="))
+	if left := time.Until(expiry); err != nil || left < 55*time.Minute || left > time.Hour {
+		t.Errorf("the first line is %q", first)
 	}
 }

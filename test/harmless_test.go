@@ -119,7 +119,7 @@ func TestEachContextIsReleasedWhenItsAnswersAreIn(t *testing.T) {
 			t.Errorf("%s makes %d contexts and releases %d", arguments, made, released)
 		}
 		if strings.Index(calls, "clReleaseContext ") > strings.Index(calls, "clCreateKernel device 1") {
-			t.Errorf("%s holds the first device while it waits for the second:\n%s", arguments, calls[strings.Index(calls, "clCreateContext "):])
+			t.Errorf("%s holds the first device while it waits for the second", arguments)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func TestPackagesRunOutsideTheCheckout(t *testing.T) {
 	shell(t, testkit.InRepository(), `go run ./packaging -version 0.9.7 -nfpm "$NFPM" -out "$OUT" linux/`+runtime.GOARCH,
 		"OUT="+m.Dir, "NFPM="+testkit.Need(t, testkit.InRepository(".cache", "tools", "nfpm@*", "nfpm")))
 	testkit.Contains(t, shell(t, m.Dir, "sha256sum -c SHA256SUMS"), ".deb: OK", ".rpm: OK", ".tar.gz: OK")
-	testkit.Contains(t, shell(t, m.Dir, "dpkg-deb -f *.deb; dpkg-deb -x *.deb root; tar xf *.tar.gz"), "Version: 0.9.7\n", "Conflicts: clinfo\n", "CLINFO_FORMAT=human")
+	testkit.Contains(t, shell(t, m.Dir, "dpkg-deb -f *.deb; dpkg-deb -x *.deb root; tar xf *.tar.gz"), "Version: 0.9.7\n", "Conflicts: clinfo\n", "Provides: clinfo\n", "Replaces: clinfo\n", "CLINFO_FORMAT=human")
 	wantWorking(t, m, filepath.Join(m.Dir, "root/usr/bin/clinfo"))
 	wantWorking(t, m, filepath.Join(m.Dir, "clinfo_0.9.7_linux_"+runtime.GOARCH, "clinfo"))
 	testkit.Contains(t, testkit.ReadFile(t, filepath.Join(m.Dir, "root/usr/share/man/man1/clinfo.1")), ".SH CLINFO DOCTOR", `\-\-timeout\fR \fITIME`, "CLINFO_FORMAT=human")

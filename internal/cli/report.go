@@ -2,9 +2,11 @@ package cli
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,12 +22,13 @@ import (
 type reportCommand struct {
 	*run
 	layoutFlags
-	machine machine
-	output  output
-	from    []string
-	reports reportNumbers
-	devices []string
-	where   []string
+	machine     machine
+	output      output
+	from        []string
+	reports     reportNumbers
+	devices     []string
+	where       []string
+	expireAfter timeout
 
 	chosen     format
 	options    layout.Options
@@ -62,6 +65,7 @@ Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
 	c.reports.addFlag(flags)
 	addRedactFlag(flags, &r.redact)
 	c.output.addFlag(flags)
+	flags.Var(&c.expireAfter, "expire-after", "with --format nfd, have the labels lapse after this `TIME`")
 	c.machine.addFlags(flags, true)
 	complete(command, "format", formatNames)
 	complete(command, "prop", query.AllNames)
@@ -83,6 +87,12 @@ func (c *reportCommand) prepare() (err error) {
 		return fmt.Errorf("--from may repeat only with --format summary or html, not %s", c.chosen.name)
 	}
 	c.options = layout.Options{Verbose: c.verbose, All: c.all || c.allWithErrors, Props: c.props, Width: c.output.width()}
+	if c.expireAfter > 0 {
+		if c.chosen.name != "nfd" {
+			return errors.New("--expire-after goes only with --format nfd")
+		}
+		c.options.Expiry = time.Now().Add(time.Duration(c.expireAfter))
+	}
 	if len(c.props) > 0 {
 		if _, err := compat.Select(c.options); err != nil {
 			return err

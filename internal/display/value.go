@@ -75,7 +75,7 @@ func Items(q *query.Query, value query.Value) ([]string, bool) {
 		}
 	case query.QueueFamilies:
 		for _, f := range v {
-			names := append(query.QueuePropertyBits.OfBits(f.Properties), query.QueueCapabilityBits.OfBits(f.Capabilities)...)
+			names := append(query.QueuePropertyBits.OfBits(f.Properties), query.QueueCapabilities.OfCapabilities(f)...)
 			items = append(items, fmt.Sprintf("%d × %s (%s)", f.Count, Tidy(f.Name), strings.Join(names, " ")))
 		}
 	case query.ImageFormats:

@@ -5,6 +5,7 @@ package doctor
 import (
 	"bufio"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,17 +40,21 @@ func TestMain(m *testing.M) {
 // loaded; its sysfs, /proc and /dev are files.
 type clinic struct {
 	*testkit.Machine
-	t       *testing.T
-	root    string
-	timeout time.Duration
+	t            *testing.T
+	root         string
+	systemLoader string
+	timeout      time.Duration
+	// adjust changes the evidence, for what no file can stand for.
+	adjust func(*evidence)
 }
 
 func newClinic(t *testing.T) *clinic {
 	c := &clinic{Machine: testkit.NewMachine(t), t: t, timeout: probe.DefaultTimeout}
 	c.root = filepath.Join(c.Dir, "root")
-	c.file("/etc/os-release", "PRETTY_NAME=\"Debian GNU/Linux 13\"\nID=debian\n")
+	c.file("/etc/os-release", "PRETTY_NAME=\"Debian GNU/Linux 12\"\nID=debian\nVERSION_ID=12\n")
 	loader, _, _ := probe.FindLoader(t.Context(), c.options())
 	c.link(c.Dir, c.Dir)
+	c.systemLoader = loader
 	c.link(loader, loader)
 	c.link("/usr/lib/libOpenCL.so", loader)
 	linker := host.This().Linker()
@@ -67,12 +72,6 @@ func (c *clinic) link(path, target string) {
 }
 
 func (c *clinic) set(variables ...string) { c.Env = append(c.Env, variables...) }
-
-// onThisMachine gives up the fixture, for causes that need the loader's own folder.
-func (c *clinic) onThisMachine() {
-	testkit.Need(c.t, "/etc/OpenCL/vendors/pocl.icd")
-	c.root, c.Env = "", host.System{Env: c.Env}.Without("OCL_ICD_VENDORS").Env
-}
 
 const firstAddress = "0000:41:00.0" // that of a make's first device
 
@@ -142,17 +141,47 @@ func (c *clinic) ownLoader(source string) string {
 	return path
 }
 
+// loaderIn builds the small loader of Khronos's kind in a folder, and returns its file.
+func (c *clinic) loaderIn(folder string, flags ...string) string {
+	testkit.Must(c.t, os.MkdirAll(filepath.Join(c.Dir, folder), 0o755))
+	return c.Compile(folder+"/libOpenCL.so.1", testkit.ReadFile(c.t, "testdata/loader.c"), append(flags, "-Wl,-soname,libOpenCL.so.1")...)
+}
+
+// reading is the flag that compiles a vendors folder into that loader.
+func reading(folder string) string { return `-DFOLDER="` + folder + `"` }
+
+// useLoaders puts loaders on the library path, in that order, and hides the system's from the fixture.
+func (c *clinic) useLoaders(files ...string) {
+	c.set("LD_LIBRARY_PATH=" + display.Join(files, ":", filepath.Dir))
+	c.remove(c.systemLoader)
+	c.remove("/usr/lib/libOpenCL.so")
+	c.link("/usr/lib/libOpenCL.so", files[0])
+}
+
+// withDefaultFolder moves the registrations to a folder that a loader can have compiled in, and unsets the variable.
+func (c *clinic) withDefaultFolder() {
+	c.Vendors = filepath.Join(c.Dir, "etc/OpenCL/vendors")
+	c.Env = host.System{Env: c.Env}.Without("OCL_ICD_VENDORS").Env
+}
+
 func (c *clinic) options() probe.Options {
 	const someOtherGroup = 54321
 	return probe.Options{System: host.System{Root: c.root, Env: c.Env, Groups: []int{someOtherGroup}}, Timeout: c.timeout}
 }
 
-func (c *clinic) examine() *Diagnosis { return Examine(c.t.Context(), c.options(), func(string) {}) }
-
-// examineAsUser opens the nodes without root's rights, which no mode would stop.
-func (c *clinic) examineAsUser() *Diagnosis {
+func (c *clinic) examine() *Diagnosis {
 	x := &examiner{options: c.options()}
 	e := x.gather(c.t.Context())
+	if c.adjust != nil {
+		c.adjust(e)
+	}
+	d := x.conclude(c.t.Context(), e, func(string) {})
+	c.wantNoHarm(e, d)
+	return d
+}
+
+// openNodesAsUser does without root's rights, which no mode would stop.
+func (c *clinic) openNodesAsUser(e *evidence) {
 	if os.Geteuid() == 0 {
 		const nobody = 65534
 		testkit.Must(c.t, syscall.Setegid(nobody))
@@ -161,7 +190,38 @@ func (c *clinic) examineAsUser() *Diagnosis {
 		testkit.Must(c.t, syscall.Seteuid(0))
 		testkit.Must(c.t, syscall.Setegid(0))
 	}
-	return x.conclude(c.t.Context(), e, func(string) {})
+}
+
+// works reports whether a driver ran the kernel in some run without a fault, or offers a device and never failed by itself.
+func works(e *evidence, d *driver) bool {
+	runs := append(slices.Collect(maps.Values(e.trials)), e.view, d.alone)
+	ranKernel := func(r *run) bool {
+		return len(r.KernelRuns) > 0 && r.usableOf(d) > 0 && r.fault() == nil && d.alone.fault() == nil
+	}
+	failedAlone := func(r *run) bool {
+		return r.count() == len(r.devicesOf(d)) && r.count() > 0 && (r.fault() != nil || r.usable() == 0)
+	}
+	return slices.ContainsFunc(runs, ranKernel) || (d.alone.count() > 0 && !slices.ContainsFunc(runs, failedAlone))
+}
+
+// wantNoHarm holds for every scene: a driver that works is not to be removed, and no advice is for another kind of place.
+func (c *clinic) wantNoHarm(e *evidence, d *Diagnosis) {
+	c.t.Helper()
+	for _, f := range d.Findings {
+		advice := f.Fix.Text + " " + strings.Join(f.Fix.Commands, "\n")
+		for _, each := range e.drivers {
+			isAbout := strings.Contains(f.Title, each.name()) || strings.Contains(advice, each.Source)
+			if isAbout && works(e, each) && f.ID != "registered-twice" { // its other registration stays
+				testkit.Lacks(c.t, strings.ToLower(advice), "reinstall", "aside", setAside, "remove the driver", "reg delete")
+			}
+		}
+		if e.system.In(host.Container, host.Job) {
+			testkit.Lacks(c.t, advice, "udev", "dmesg", "modprobe", "reboot", "usermod", "nvidia-smi", "nvidia-opencl-icd")
+		}
+		if e.system.OS != "linux" || e.isNixOS() {
+			testkit.Lacks(c.t, advice, "apt ", "dnf ", "pacman ")
+		}
+	}
 }
 
 // want holds a diagnosis to its findings, as "error id, note id", and to parts of its text.
@@ -172,9 +232,6 @@ func (c *clinic) want(d *Diagnosis, findings string, parts ...string) {
 	WriteText(w, d, Options{Verbose: true})
 	w.Flush()
 	got := display.Map(d.Findings, func(f Finding) string { return string(f.Severity) + " " + f.ID })
-	if c.root == "" { // this machine may have more to say
-		got = slices.DeleteFunc(got, func(finding string) bool { return !strings.Contains(findings, finding) })
-	}
 	if strings.Join(got, ", ") != findings || d.Healthy == strings.Contains(findings, "error ") {
 		c.t.Errorf("want %q, got:\n%s", findings, &text)
 	}

@@ -91,17 +91,23 @@ func (e *evidence) systemLines() []string {
 		parts = append(parts, "kernel "+e.system.Kernel)
 	}
 	for _, enclosure := range e.system.Inside {
-		parts = append(parts, "in "+strings.Replace(string(enclosure), "container", "a container", 1))
+		parts = append(parts, "in "+string(enclosure))
 	}
 	return append([]string{strings.Join(parts, ", ")}, display.Map(slices.Sorted(maps.Keys(e.variables)), e.setting)...)
 }
 
 func (e *evidence) hardwareLines() []string {
+	if e.wslGPU {
+		return []string{"Windows' GPU, through " + host.WSLNode}
+	}
 	if len(e.gpus) == 0 && e.system.OS == "linux" {
 		return []string{"no GPU"}
 	}
 	return display.Map(e.gpus, func(gpu host.GPU) string {
 		line := gpuName(gpu) + ": " + cmp.Or(gpu.Driver, "no kernel driver")
+		if why := notForOpenCL(gpu); why != "" {
+			return line + "; " + why
+		}
 		shut := slices.DeleteFunc(slices.Clone(gpu.Nodes), func(node host.Node) bool { return node.Access == host.Opens })
 		if len(shut) > 0 {
 			return line + "; " + display.Join(shut, "; ", describeNode)
@@ -135,7 +141,12 @@ func (e *evidence) loaderLines() []string {
 }
 
 func (e *evidence) driverLines() []string {
-	if len(e.drivers) == 0 {
+	switch {
+	case e.loader.Kind == icd.Standalone && e.system.OS == "darwin":
+		return []string{"Apple's framework, which needs no registration"}
+	case e.loader.Kind == icd.Standalone:
+		return []string{"that libOpenCL is a driver itself, and reads no registration"}
+	case len(e.drivers) == 0:
 		return []string{"none is registered"}
 	}
 	return display.Map(e.drivers, func(d *driver) string {
@@ -143,6 +154,8 @@ func (e *evidence) driverLines() []string {
 		switch state := d.alone.state(d).State; {
 		case d.Flaw != icd.Sound:
 			fate = "malformed"
+		case d.alone.opening(d).MayLackHardware:
+			fate = "no device"
 		case state == report.DriverDropped && loadError(d.alone, d) != "":
 			fate = "does not load"
 		case state == report.DriverDropped || state == report.DriverCrashed || state == report.DriverHung:

@@ -6,21 +6,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/icd"
 	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
 // evidence is all that the rules may know.
 type evidence struct {
-	system    host.Identity
-	limits    []host.Limit
-	variables map[string]string // the OpenCL-related ones that are set
-	gpus      []host.GPU
-	nvidia    host.NVIDIAModule
-	wslCUDA   bool // Windows passes NVIDIA's CUDA library in
-	poclCache string
+	system      host.Identity
+	limits      []host.Limit
+	variables   map[string]string // the OpenCL-related ones that are set
+	gpus        []host.GPU
+	nvidia      host.NVIDIAModule
+	wslGPU      bool   // Windows passes its GPUs in
+	condaLoader string // the active environment's own, if it has one that is not the system's
+	condaFolder string // where that environment keeps registrations
+	wslCUDA     bool   // Windows passes NVIDIA's CUDA library in
+	poclCache   string
 
 	loader  loader
 	drivers []*driver // that the loader reads
@@ -45,6 +50,8 @@ type loader struct {
 	folder  string          // the one of them that a new registration belongs in
 	others  []string        // copies that it shadows
 	layers  []string
+	// vendorsIsFolder is set where $OCL_ICD_VENDORS names a folder that exists.
+	vendorsIsFolder bool
 	// linkable is set where libOpenCL.so, without a version, is found too.
 	linkable bool
 }
@@ -60,6 +67,7 @@ type driver struct {
 	// elsewhere holds, for its own library and each missing dependency, a file of that name off the search path.
 	elsewhere map[string]string
 	late      []string // libraries that it opens late, and that are missing
+	release   string   // of Intel's GPU driver, such as "22.43", where that matters and is known
 	alone     *run
 	afterCXX  *run // with the system's libstdc++ loaded first
 }
@@ -99,10 +107,13 @@ func (d *driver) dependency(prefix string) string {
 // relatedVariables are the only ones that are ever shown, by the start of their names.
 var relatedVariables = []string{
 	"OCL_ICD_", "OPENCL_", "POCL_", "RUSTICL_", "OCLGRIND_", "CLVK_", "ROC_ENABLE_PRE_VEGA", "HSA_OVERRIDE_GFX_VERSION",
-	"NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "NEOReadDebugKeys", libraryPath, "LD_PRELOAD",
+	"NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "NEOReadDebugKeys", libraryPath, preloadVariable,
 }
 
-const libraryPath = "LD_LIBRARY_PATH"
+const (
+	libraryPath     = "LD_LIBRARY_PATH"
+	preloadVariable = "LD_PRELOAD"
+)
 
 func isRelated(variable string) bool {
 	return slices.Contains(filters, variable) || slices.ContainsFunc(relatedVariables, func(start string) bool { return strings.HasPrefix(variable, start) })
@@ -115,12 +126,26 @@ func (e *evidence) isSet(name string) bool {
 	return set
 }
 
-// lostGPUs lists the GPUs that could have an OpenCL device but have none, and that no finding explains yet.
-func (in *inquiry) lostGPUs() []host.GPU {
-	return slices.DeleteFunc(slices.Clone(in.gpus), func(gpu host.GPU) bool {
-		offeredAlone := slices.ContainsFunc(in.drivers, func(d *driver) bool { return d.alone.offers(gpu) })
-		return !computes(gpu) || in.explainedGPUs[gpu.Address] || in.view.offers(gpu) || offeredAlone
-	})
+// isGPU leaves out a simulator, which claims every type.
+func isGPU(d report.Located) bool { return d.Device.Is(query.TypeGPU) && !d.Device.Is(query.TypeCPU) }
+
+func (e *evidence) workingGPUs() []report.Located {
+	return slices.DeleteFunc(e.view.Report.Devices(), func(d report.Located) bool { return !isGPU(d) || e.view.KernelRuns[d.ID()] != nil })
+}
+
+// mayBeOffered reports whether some device is that GPU, or could be: a driver
+// may state an address that is none of the machine's, as NVIDIA's does in some clouds.
+func (e *evidence) mayBeOffered(gpu host.GPU) bool {
+	runs := append([]*run{e.view}, display.Map(e.drivers, func(d *driver) *run { return d.alone })...)
+	isUnplaced := func(d report.Located) bool {
+		return gpu.Vendor != 0 && isGPU(d) && vendorOf(d) == gpu.Vendor && !slices.ContainsFunc(e.gpus, func(other host.GPU) bool { return isCard(d, other) })
+	}
+	return slices.ContainsFunc(runs, func(r *run) bool { return r.offers(gpu) || slices.ContainsFunc(r.Report.Devices(), isUnplaced) })
+}
+
+// offersSiblingOf reports whether the loader offers another GPU of the same vendor.
+func (e *evidence) offersSiblingOf(gpu host.GPU) bool {
+	return slices.ContainsFunc(e.gpus, func(other host.GPU) bool { return other.Vendor == gpu.Vendor && e.view.offers(other) })
 }
 
 // driverFor returns a registered driver of the GPU's own vendor, or nil.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/icd"
 )
 
@@ -32,6 +34,68 @@ func quote(word string) string {
 
 func (e *evidence) onWindows() bool { return e.system.OS == "windows" }
 
+// NixOS makes its registrations from its configuration, and they cannot be edited.
+func (e *evidence) isNixOS() bool { return e.system.IsLike("nixos") }
+
+// asFolder ends a folder's name with the slash that older loaders need, and all others take.
+func asFolder(folder string) string { return strings.TrimSuffix(folder, "/") + "/" }
+
+func vendorsSetting(folder string) string { return icd.VendorsVariable + "=" + asFolder(folder) }
+
+// onTheHost returns a fix that needs the kernel, or root on the real machine. From
+// a container or a job it cannot be made, and only who can make it is named.
+func (e *evidence) onTheHost(fix Fix) Fix {
+	switch {
+	case e.system.In(host.Job):
+		return likely("This is a matter of the node itself. Show this report to the cluster's administrators.")
+	case e.system.In(host.Container):
+		return likely("This cannot be mended inside a container. Run doctor on the host.")
+	}
+	return fix
+}
+
+// passingIn is the fix of giving a container a vendor's GPUs, in the words of its engine.
+func (e *evidence) passingIn(vendor host.Vendor, nodes ...string) Fix {
+	const text = "Pass the GPU into the container."
+	devices := display.Join(nodes, " ", func(node string) string { return "--device " + node })
+	switch engine := e.system.Engine; {
+	case engine == host.Kubernetes:
+		return likely("Request the GPU in the pod's resource limits, through its vendor's device plugin.")
+	case engine == host.SystemContainer:
+		return likely("Add the GPU's device nodes to the container's configuration.")
+	case engine == host.Apptainer && vendor == host.NVIDIA:
+		return likely(text, "apptainer run --nv ...")
+	case engine == host.Apptainer && vendor == host.AMD:
+		return likely(text, "apptainer run --rocm ...")
+	case engine == host.Apptainer:
+		return likely("Start the container without --contain, which hides the GPU's nodes.")
+	case engine == host.Podman && vendor == host.NVIDIA:
+		return likely(text, "podman run --device nvidia.com/gpu=all ...")
+	case engine == host.Podman:
+		return likely(text, "podman run "+devices+" ...")
+	case vendor == host.NVIDIA:
+		return likely("Pass the GPU into the container, with the compute capability.", "docker run --gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility ...")
+	}
+	return likely(text, "docker run "+devices+" ...")
+}
+
+// settingsForOnly returns the fix that hides all drivers but one from a program, and its
+// trial. It changes nothing for other programs. Windows has no such way.
+func (e *evidence) settingsForOnly(text string, d *driver) (Fix, trial) {
+	switch {
+	case e.onWindows() || !slices.Contains(e.loader.Obeys, icd.VendorsVariable):
+		return Fix{}, trial{}
+	case e.loader.Kind == icd.OCLICD:
+		t := trial{set: icd.VendorsVariable + "=" + d.Library}
+		if isFile(d.Source) {
+			t.set = icd.VendorsVariable + "=" + d.Source
+		}
+		return likely(text, e.export(t.set)), t
+	}
+	t := trial{set: icd.VendorsVariable + "=" + d.Library, alsoSet: icd.FilenamesVariable + "=" + d.Library}
+	return likely(text, "export "+icd.VendorsVariable+"="+quote(d.Library)+" "+icd.FilenamesVariable+"="+quote(d.Library)), t
+}
+
 func (e *evidence) export(setting string) string {
 	name, value, _ := strings.Cut(setting, "=")
 	if e.onWindows() {
@@ -47,30 +111,6 @@ func (e *evidence) unset(names ...string) string {
 	return "unset " + strings.Join(names, " ")
 }
 
-// install returns the command for this distribution or, where that is unknown, one for each.
-func (e *evidence) install(p packages) []string {
-	if e.system.OS != "linux" {
-		return nil
-	}
-	var commands []string
-	for _, way := range []struct{ id, name, command, pkg string }{
-		{"ubuntu", "", "sudo apt install ", p.ubuntu}, {"debian", "Debian", "sudo apt install ", p.debian},
-		{"fedora", "Fedora", "sudo dnf install ", p.fedora}, {"arch", "Arch", "sudo pacman -S ", p.arch},
-	} {
-		switch here := slices.Contains(e.system.Like, way.id); {
-		case here && way.pkg != "":
-			return []string{way.command + way.pkg}
-		case here && way.id == "ubuntu" && p == nvidia.packages:
-			return []string{"sudo ubuntu-drivers install"}
-		case here:
-			return nil
-		case way.pkg != "" && way.name != "":
-			commands = append(commands, way.command+way.pkg+"  # "+way.name)
-		}
-	}
-	return commands
-}
-
 func isFile(source string) bool { return filepath.IsAbs(source) }
 
 // register returns the commands that make a registration, in place of an old one if source names that.
@@ -78,7 +118,7 @@ func (e *evidence) register(source, library string) []string {
 	switch {
 	case e.onWindows():
 		return []string{fmt.Sprintf(`reg add %s /v "%s" /t REG_DWORD /d 0 /f`, icd.VendorsKey, library)}
-	case !isFile(source):
+	case !isFile(source) || e.isNixOS():
 		return nil
 	}
 	return []string{fmt.Sprintf("echo %s | sudo tee %s", quote(library), quote(source))}
@@ -89,7 +129,7 @@ func (e *evidence) unregister(d *driver) []string {
 	switch {
 	case d.Source == icd.VendorsKey:
 		return []string{fmt.Sprintf(`reg delete %s /v "%s" /f`, icd.VendorsKey, d.Library)}
-	case !isFile(d.Source):
+	case !isFile(d.Source) || e.isNixOS():
 		return nil
 	}
 	return []string{fmt.Sprintf("sudo mv %s %s", quote(d.Source), quote(d.Source+setAside))}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -54,12 +55,13 @@ func (x *examiner) gather(ctx context.Context) *evidence {
 		}
 	}
 	x.turns.registered.Store(new(display.Map(g.drivers, func(d *driver) string { return d.Library })))
-	g.findUnread()
 	g.readEnvironment()
+	g.findUnread()
 	runs.Wait()
 	// These come last, since NVIDIA's driver makes its nodes and loads its module on first use.
 	g.gpus = s.GPUs()
 	g.nvidia = s.NVIDIAModule()
+	g.readIntelReleases()
 	return e
 }
 
@@ -74,18 +76,38 @@ func (x *examiner) askAlone(ctx context.Context, d *driver, cxx string) {
 	if cxx != "" && !holdsGPU {
 		beside.Go(afterCXX)
 	}
-	cheap := query.Where(func(q *query.Query) bool { return q.Source <= query.DeviceSource })
-	d.alone = x.ask(ctx, alone, probe.Plan{Queries: cheap}, false)
+	d.alone = x.ask(ctx, alone, probe.Plan{Queries: cheapQueries()}, false)
 	if cxx != "" && holdsGPU && d.alone.count() > 0 && d.alone.fault() == nil {
 		afterCXX()
 	}
 	beside.Wait()
 }
 
+// readIntelReleases takes the release from the library's file, since a driver without a device cannot be asked.
+func (g gatherer) readIntelReleases() {
+	const largestLibrary = 128 << 20
+	hasOlderGPU := slices.ContainsFunc(g.gpus, func(gpu host.GPU) bool { return intelGeneration(gpu) > 7 })
+	for _, d := range g.drivers {
+		if d.family == intelGPU && d.alone.count() == 0 && hasOlderGPU {
+			contents, _ := g.ReadFile(d.object.File, largestLibrary)
+			if found := regexp.MustCompile(`\x00([2-9]\d\.[0-5]\d)\.\d{5,6}(?:\.\d+)?\x00`).FindStringSubmatch(contents); found != nil {
+				d.release = found[1]
+			}
+		}
+	}
+}
+
 func (g gatherer) readEnvironment() {
 	for _, entry := range g.Env {
 		if name, value, _ := strings.Cut(entry, "="); isRelated(name) {
 			g.variables[name] = value
+		}
+	}
+	g.wslGPU = g.Exists(host.WSLNode)
+	if prefix := g.Getenv("CONDA_PREFIX"); prefix != "" {
+		g.condaFolder = prefix + icd.SystemFolder
+		if own := prefix + "/lib/libOpenCL.so.1"; g.Exists(own) && !g.SameFile(own, g.loader.file) {
+			g.condaLoader = own
 		}
 	}
 	g.wslCUDA = len(g.Glob("/usr/lib/wsl/lib/libcuda.so*")) > 0
@@ -104,8 +126,9 @@ func (g gatherer) findLoader(ctx context.Context, options probe.Options) {
 			l.folder = folder
 		}
 	}
+	l.vendorsIsFolder = g.IsDir(g.Getenv(icd.VendorsVariable))
 	l.others = slices.DeleteFunc(g.linker.Copies("libOpenCL.so.1"), func(file string) bool { return g.SameFile(file, l.file) })
-	l.linkable = runtime.GOOS != "linux" || len(g.linker.Copies("libOpenCL.so")) > 0
+	l.linkable = runtime.GOOS != "linux" || g.system.IsLike("nixos") || len(g.linker.Copies("libOpenCL.so")) > 0
 	l.layers = append(g.Glob(cmp.Or(g.Getenv("OPENCL_LAYER_PATH"), "/etc/OpenCL/layers")+"/*.lay"), filepath.SplitList(g.Getenv(icd.LayersVariable))...)
 }
 
@@ -131,8 +154,8 @@ func (g gatherer) findInstalled() {
 func (g gatherer) findUnread() {
 	g.unread = map[string][]icd.Registration{}
 	folders := []string{icd.SystemFolder, g.loader.Folder, "/usr/local" + icd.SystemFolder, "/run/opengl-driver" + icd.SystemFolder}
-	if prefix := g.Getenv("CONDA_PREFIX"); prefix != "" {
-		folders = append(folders, prefix+icd.SystemFolder)
+	if g.condaFolder != "" {
+		folders = append(folders, g.condaFolder)
 	}
 	for _, folder := range folders {
 		unread := slices.DeleteFunc(g.loader.ReadFolder(g.System, folder), func(r icd.Registration) bool {

@@ -38,6 +38,12 @@ func (c *clinic) intel(model int, d fakecl.Driver) {
 	c.driver(intelFile, d)
 }
 
+// intelRelease writes a version into the driver's file, where the real one has it.
+func (c *clinic) intelRelease(version string) {
+	path := filepath.Join(c.Dir, intelFile)
+	testkit.WriteFile(c.t, path, testkit.ReadFile(c.t, path)+"\x00"+version+"\x00")
+}
+
 func TestHealthyMachinesHaveNoFinding(t *testing.T) {
 	play(t, []scene{
 		{"NVIDIA server", func(c *clinic) {
@@ -59,7 +65,7 @@ func TestHealthyMachinesHaveNoFinding(t *testing.T) {
 			c.remove("/dev/dri")
 		}, "", says("in a container")},
 		{"container with PoCL", func(c *clinic) { c.Real("pocl"); c.file("/run/.containerenv", "") }, "", says("no GPU")},
-		{"snap that has its driver", func(c *clinic) { c.amd(with(fakecl.AMD)); c.set("SNAP=/snap/app/1") }, "", nil},
+		{"snap that has its driver", func(c *clinic) { c.amd(with(fakecl.AMD)); c.set("SNAP=/snap/app/1"); c.file("/meta/snap.yaml", "") }, "", nil},
 	})
 }
 
@@ -98,7 +104,7 @@ func TestHardware(t *testing.T) {
 			c.file("/.dockerenv", "")
 		}, "error node-missing", says("docker run --device /dev/dri/renderD128")},
 		{"refused by kfd", func(c *clinic) { c.amd(empty); c.remove("/sys/class/kfd") }, "error amd-gpu-refused", says("PCIe atomics")},
-		{"Gen9", func(c *clinic) { c.intel(0x3e92, idle) }, "error intel-gpu-too-old", says("Gen9", "legacy1")},
+		{"Gen9", func(c *clinic) { c.intel(0x3e92, idle); c.intelRelease("24.39.31294") }, "error intel-gpu-too-old", says("Gen9", "legacy1")},
 		{"Haswell", func(c *clinic) { c.intel(0x0412, idle); c.withCPU() }, "warning intel-gpu-too-old", says("Gen7")},
 		{"compiler missing", func(c *clinic) { c.intel(0x56a0, idle); c.remove("/usr/lib/libigc.so.2") }, "error dependency-missing", says("libigc.so.1 or libigc.so.2")},
 		{"unsupported", func(c *clinic) { c.amd(empty); c.withCPU() }, "warning gpu-not-offered", says("AMD's driver does not offer")},
@@ -114,7 +120,7 @@ func TestHardware(t *testing.T) {
 		{"no driver, no GPU", func(*clinic) {}, "error no-driver", says("sudo apt install pocl-opencl-icd")},
 		{"no driver on Fedora", func(c *clinic) {
 			c.gpu(firstAddress, host.AMD, 0x73bf, "amdgpu")
-			c.file("/etc/os-release", "ID=nobara\nID_LIKE=\"rhel fedora\"\n")
+			c.file("/etc/os-release", "ID=nobara\nID_LIKE=\"rhel fedora\"\nVERSION_ID=41\n")
 		}, "error no-driver", says("sudo dnf install rocm-opencl\n")},
 		{"driver without hardware", func(c *clinic) { c.driver(nvidiaFile, idle); c.withCPU() }, "note driver-idle", nil},
 		{"only such a driver", func(c *clinic) { c.driver(nvidiaFile, idle) }, "error no-device, note driver-idle", nil},
@@ -152,6 +158,7 @@ func TestNodePermissions(t *testing.T) {
 		if os.Geteuid() == 0 { // the owner's bits then deny it, as they do a user who runs this test
 			testkit.Must(t, os.Chown(c.root+host.KFDNode, 65534, -1))
 		}
-		c.want(c.examineAsUser(), s.finding, "/dev/kfd is not permitted", s.sentence)
+		c.adjust = c.openNodesAsUser
+		c.want(c.examine(), s.finding, "/dev/kfd is not permitted", s.sentence)
 	}
 }

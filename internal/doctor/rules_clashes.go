@@ -5,34 +5,33 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/clinfo/clinfo/internal/icd"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
 // clashes looks for the pair behind a driver that works alone but not through the loader.
-func clashes(in *inquiry) {
-	startFails := in.view.loaderFault() != nil && !in.faultExplained
-	for _, victim := range in.unexplained() {
-		kernel := len(in.failedKernels(victim)) > 0
-		lost := in.view.loaderFault() == nil && len(in.view.devicesOf(victim)) < victim.alone.count()
-		fault := in.view.fault()
-		crashed := fault != nil && !fault.InLoader && fault.Failure.Kind == report.Crashed && (fault.Library == "" || in.view.comesFrom(fault.Library, victim))
-		if !startFails && !lost && !kernel && !crashed {
+func clashes(a *assessment) {
+	startFails := a.view.loaderFault() != nil && !a.faultExplained
+	for _, victim := range a.unexplained() {
+		kernel := len(a.failedKernels(victim)) > 0
+		isLost := a.view.loaderFault() == nil && len(a.view.devicesOf(victim)) < victim.alone.count()
+		fault := a.view.fault()
+		crashed := fault != nil && !fault.InLoader && fault.Failure.Kind == report.Crashed && (fault.Library == "" || a.view.comesFrom(fault.Library, victim))
+		if !startFails && !isLost && !kernel && !crashed {
 			continue
 		}
 		kernel = kernel || crashed
-		for _, other := range in.unexplained() {
-			if other == victim || in.explainedDrivers[victim] || other.realFile == victim.realFile {
+		for _, other := range a.unexplained() {
+			if other == victim || a.explainedDrivers[victim] || other.realFile == victim.realFile {
 				continue
 			}
 			alone := victim.alone
 			if kernel {
-				alone = in.try(trial{first: victim.Library, kernel: true})
+				alone = a.try(trial{first: victim.Library, kernel: true})
 			}
-			both := in.try(trial{first: other.Library, second: victim.Library, kernel: kernel})
-			if both.wasMade() && alone.wasMade() && (both.fault() != nil && alone.fault() == nil || both.usableOf(victim) < alone.usable()) {
-				in.faultExplained, startFails = true, false
-				in.blame(victim, in.clash(other, victim, both))
+			both := a.try(trial{first: other.Library, second: victim.Library, kernel: kernel})
+			if both.wasMade() && alone.wasMade() && ((both.fault() != nil && alone.fault() == nil) || both.usableOf(victim) < alone.usable()) {
+				a.faultExplained, startFails = true, false
+				a.explainDriver(victim, a.clash(other, victim, both))
 			}
 		}
 	}
@@ -47,7 +46,7 @@ func (r *run) usableOf(d *driver) (count int) {
 	return count
 }
 
-func (in *inquiry) clash(first, second *driver, both *run) Finding {
+func (a *assessment) clash(first, second *driver, both *run) Finding {
 	pair := first.name() + " and " + second.name()
 	if first.name() == second.name() {
 		pair = first.object.File + " and " + second.object.File
@@ -60,15 +59,15 @@ func (in *inquiry) clash(first, second *driver, both *run) Finding {
 	f := Finding{
 		ID: "drivers-clash", Severity: Error, Title: pair + " do not work in one process", Log: both.output,
 		Evidence: []string{second.object.File + " works alone", "after " + first.object.File + ", " + cmp.Or(words, symptom)},
-		Fix:      likely("Set one aside.", in.unregister(first)...),
+		Fix:      likely("Both are sound. Other releases of them may get along."),
 	}
-	if setting := icd.VendorsVariable + "=" + second.Source; isFile(second.Source) && in.loader.Kind == icd.OCLICD {
-		f.Fix = likely("Set one aside for good, or give an application only one driver, which hides all others from it.", in.export(setting)).worked("with "+setting, theLoader, in.try(trial{set: setting}))
+	if fix, only := a.settingsForOnly("Give an application only the driver that it needs, which hides all others from it.", second); fix.Text != "" {
+		f.Fix = fix.worked("with "+strings.TrimSpace(only.set+" "+only.alsoSet), theLoader, a.try(only))
 	}
 	llvm := [2]string{first.dependency("libLLVM"), second.dependency("libLLVM")}
 	switch {
 	case strings.Contains(words, "version `"):
-		runtime, _ := in.oldRuntime(second, words)
+		runtime, _ := a.oldRuntime(second, words)
 		f.ID, f.Title = runtime.ID, runtime.Title+", which "+first.name()+" loads first"
 		if runtime.Fix.Tried {
 			f.Fix = runtime.Fix
@@ -84,7 +83,7 @@ func (in *inquiry) clash(first, second *driver, both *run) Finding {
 }
 
 // oldRuntime explains a load error of the form "version `X' not found".
-func (in *inquiry) oldRuntime(d *driver, words string) (Finding, *run) {
+func (a *assessment) oldRuntime(d *driver, words string) (Finding, *run) {
 	old, _, _ := strings.Cut(words, ": version `")
 	f := Finding{
 		ID: "runtime-too-old", Title: d.name() + " needs a newer " + filepath.Base(old) + " than " + old, Evidence: []string{words},
@@ -95,8 +94,8 @@ func (in *inquiry) oldRuntime(d *driver, words string) (Finding, *run) {
 		return f, notRun
 	}
 	own = filepath.Clean(own)
-	mended := in.try(trial{preload: own})
-	f.Fix = likely("Have programs load the driver's own copy first.", in.export("LD_PRELOAD="+own))
+	mended := a.try(trial{preload: own})
+	f.Fix = likely("Have programs load the driver's own copy first.", a.export(preloadVariable+"="+own))
 	if len(mended.devicesOf(d)) > 0 {
 		f.Fix = f.Fix.worked("with "+own+" loaded first", theLoader, mended)
 	}
@@ -104,15 +103,15 @@ func (in *inquiry) oldRuntime(d *driver, words string) (Finding, *run) {
 }
 
 // A C++ application holds the system's libstdc++ before any driver is opened.
-func clashWithCXX(in *inquiry) {
-	for _, d := range in.unexplained() {
+func clashWithCXX(a *assessment) {
+	for _, d := range a.unexplained() {
 		if words := loadError(d.afterCXX, d); strings.Contains(words, "version `") && d.alone.count() > 0 {
-			f, _ := in.oldRuntime(d, words)
+			f, _ := a.oldRuntime(d, words)
 			f.Severity, f.Title = Warning, f.Title+", so C++ applications will not find it"
-			in.add(f)
+			a.add(f)
 		} else if d.afterCXX.wasMade() && d.afterCXX.count() < d.alone.count() {
 			symptom := cmp.Or(d.afterCXX.state(d).Detail, "it loses a device")
-			in.add(Finding{
+			a.add(Finding{
 				ID: "runtime-too-old", Severity: Warning, Title: d.name() + " fails beside the system's libstdc++, which C++ applications hold", Log: d.afterCXX.output,
 				Evidence: []string{"alone, it offers " + d.alone.offering(), "after " + systemCXX + ": " + symptom},
 				Fix:      likely("Use a build of the driver that was made for this system."),

@@ -8,88 +8,142 @@ import (
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/icd"
-	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
-// filters are the variables that can hide devices.
-var filters = []string{
-	"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "POCL_DEVICES", icd.LayersVariable,
-}
+// The variables that can hide devices. With the first kind, people and schedulers choose GPUs.
+var (
+	gpuFilters = []string{"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"}
+	filters    = slices.Concat(gpuFilters, []string{"POCL_DEVICES", icd.LayersVariable})
+)
 
-// steering lists the variables that replace the loader's folder, and are set.
-func (e *evidence) steering() []string {
+// folderVariables lists the variables that replace the loader's folder, and are set.
+func (e *evidence) folderVariables() []string {
 	return slices.DeleteFunc([]string{icd.VendorsVariable, icd.VendorPathVariable}, func(name string) bool {
 		return !e.isSet(name) || !slices.Contains(e.loader.Obeys, name) || e.variables[name] == "" && e.loader.Kind != icd.Khronos
 	})
 }
 
-func vendorsVariable(in *inquiry) {
-	names := in.steering()
-	if len(names) == 0 || in.loader.failure != nil {
+// vendorsForm finds a value of $OCL_ICD_VENDORS that means the right drivers, in a form that this loader does not take.
+func vendorsForm(a *assessment) {
+	value := a.variables[icd.VendorsVariable]
+	if value == "" || !slices.Contains(a.loader.Obeys, icd.VendorsVariable) || a.view.loaderFault() != nil {
 		return
 	}
-	masked := in.unread[in.loader.Folder]
-	if len(masked)+len(in.drivers) == 0 {
+	isShort := len(a.drivers) == 0 || slices.ContainsFunc(a.drivers, func(d *driver) bool { return len(a.view.devicesOf(d)) < max(d.alone.count(), 1) })
+	var title, folder string
+	switch list := filepath.SplitList(value); {
+	case !isShort:
+		return
+	case len(list) > 1 && !a.loader.vendorsIsFolder:
+		title = icd.VendorsVariable + " takes one folder, not a list"
+		folder = cmp.Or(list...)
+	case a.loader.Kind == icd.OCLICD:
+		return
+	case strings.HasSuffix(value, ".icd"):
+		title = "This loader takes only a folder in " + icd.VendorsVariable + ", not a file"
+		folder = value
+	case a.loader.vendorsIsFolder && !strings.HasSuffix(value, "/"):
+		title = "This loader needs a slash at the end of " + icd.VendorsVariable
+		folder = value
+	default:
+		return
+	}
+	if strings.HasSuffix(folder, ".icd") {
+		folder = filepath.Dir(folder)
+		if folder == "." {
+			folder = a.loader.Folder
+		}
+	}
+	setting := vendorsSetting(folder)
+	mended := a.try(trial{set: setting})
+	if mended.gain(a.view) == 0 {
+		return
+	}
+	for _, d := range a.drivers {
+		if d.Source == "$"+icd.VendorsVariable || d.Source == value {
+			a.explainedDrivers[d] = true // the value itself was taken for a driver
+		}
+	}
+	a.explainRestored(mended, Finding{
+		ID: "vendors-variable", Severity: a.errorIfNoneWorks(Warning), Title: title, Evidence: []string{a.setting(icd.VendorsVariable), "the loader is " + a.loader.file},
+		Fix: likely("Name one folder, with a slash at its end.", a.export(setting)).worked("with "+setting, theLoader, mended),
+	})
+}
+
+func vendorsVariable(a *assessment) {
+	names := a.folderVariables()
+	if len(names) == 0 || a.loader.failure != nil || a.found("vendors-variable") {
+		return
+	}
+	masked := a.unread[a.loader.Folder]
+	if len(masked)+len(a.drivers) == 0 {
 		return // there would be no driver without it either
 	}
 	// A value that is no folder is taken for a file, so a mistyped one looks like a broken driver.
-	leadsNowhere := !slices.ContainsFunc(in.drivers, func(d *driver) bool {
+	leadsNowhere := !slices.ContainsFunc(a.drivers, func(d *driver) bool {
 		return d.Source != "$"+icd.VendorsVariable && d.Flaw != icd.NotAFile || d.object.IsLibrary
 	})
 	without := notRun
 	if len(masked) > 0 {
-		without = in.try(trial{unset: strings.Join(names, " ")})
+		without = a.try(trial{unset: strings.Join(names, " ")})
 	}
-	if !leadsNowhere && without.gain(in.view) == 0 {
+	if !leadsNowhere && without.gain(a.view) == 0 {
 		return
 	}
 	f := Finding{
-		ID: "vendors-variable", Severity: in.narrowing(), Title: names[0] + " hides the drivers in " + in.loader.Folder,
-		Evidence: display.Map(names, in.setting),
-		Fix:      likely("Unless that is intended, unset it.", in.unset(names...)).worked("without it", theLoader, without),
+		ID: "vendors-variable", Severity: a.errorIfNoneWorks(Warning), Title: names[0] + " hides the drivers in " + a.loader.Folder,
+		Evidence: display.Map(names, a.setting),
+		Fix:      likely("Unless that is intended, unset it.", a.unset(names...)).worked("without it", theLoader, without),
 	}
 	if len(masked) > 0 {
-		f.Evidence = append(f.Evidence, in.loader.Folder+" holds "+sources(masked))
+		f.Evidence = append(f.Evidence, a.loader.Folder+" holds "+sources(masked))
 	}
 	switch {
 	case leadsNowhere:
 		f.Title, f.Fix.Text = names[0]+" leads to no driver", "Unset it, or point it at a folder of .icd files."
-		for _, d := range in.drivers {
-			in.explainedDrivers[d] = true
+		for _, d := range a.drivers {
+			a.explainedDrivers[d] = true
 		}
-	case in.view.usable() == 0:
+	case a.view.usable() == 0:
 		// The drivers that it names are at fault, and this is only a way round them.
 		f.Severity = Warning
-		in.add(f)
+		a.add(f)
 		return
-	case in.variables[names[0]] == icd.SystemFolder:
+	case filepath.Clean(a.variables[names[0]]) == icd.SystemFolder:
 		f.Severity = Note // that is the fix for a loader with a folder of its own
 	}
-	in.restores(without, f)
+	a.explainRestored(without, f)
 }
 
-func ignoredVariables(in *inquiry) {
+func ignoredVariables(a *assessment) {
 	for _, name := range icd.Variables {
-		if in.variables[name] == "" || slices.Contains(in.loader.Obeys, name) || in.loader.failure != nil {
+		if a.variables[name] == "" || slices.Contains(a.loader.Obeys, name) || a.loader.failure != nil {
 			continue
 		}
 		f := Finding{
 			ID: "variable-ignored", Severity: Note, Title: "This loader ignores " + name + ", so applications with another may see other devices",
-			Evidence: []string{in.setting(name), in.loader.file + " does not read it"},
+			Evidence: []string{a.setting(name), a.loader.file + " does not read it"},
 			Fix:      likely("Every loader reads .icd files; register drivers that way."),
 		}
-		for _, library := range filepath.SplitList(in.variables[name]) {
+		if a.system.Elevated && name == icd.FilenamesVariable {
+			f.Title = "The loader ignores " + name + " in a program that runs as administrator"
+			f.Fix = likely("Run it from a prompt that is not elevated.")
+			a.add(f)
+			continue
+		}
+		for _, library := range filepath.SplitList(a.variables[name]) {
 			if name != icd.FilenamesVariable || library == "" {
 				continue
 			}
-			if alone := in.try(trial{first: library}); alone.gain(in.view) > 0 {
-				f.Severity, f.Fix.Commands = in.narrowing(), append(f.Fix.Commands, in.register(in.newRegistration(library), library)...)
+			if alone := a.try(trial{first: library}); alone.gain(a.view) > 0 {
+				f.Severity, f.Fix.Commands = a.errorIfNoneWorks(Warning), append(f.Fix.Commands, a.register(a.newRegistration(library), library)...)
 				f.Fix = f.Fix.worked("opened directly", filepath.Base(library), alone)
 			}
 		}
-		in.add(f)
+		a.add(f)
 	}
 }
 
@@ -98,135 +152,77 @@ func (e *evidence) newRegistration(library string) string {
 	return filepath.Join(e.loader.folder, cmp.Or(familyOf(library).file, name)+".icd")
 }
 
-func hidingVariables(in *inquiry) {
-	set := slices.DeleteFunc(slices.Clone(filters), func(name string) bool { return !in.isSet(name) })
+func hidingVariables(a *assessment) {
+	// In a job, the GPUs that these hide are other users'.
+	set := slices.DeleteFunc(slices.Clone(filters), func(name string) bool {
+		return !a.isSet(name) || (a.system.In(host.Job) && slices.Contains(gpuFilters, name))
+	})
 	look := func(names ...string) {
-		without := in.try(trial{unset: strings.Join(names, " ")})
-		if without.count() <= in.view.count() {
+		without := a.try(trial{unset: strings.Join(names, " ")})
+		if without.count() <= a.view.count() {
 			return
 		}
-		in.faultExplained = in.faultExplained || without.fault() == nil
-		in.restores(without, Finding{
-			ID: "devices-hidden", Severity: in.narrowing(), Title: strings.Join(names, " with ") + " hides " + display.Plural(without.count()-in.view.count(), "device"),
-			Evidence: append(display.Map(names, in.setting), "with it, the loader offers "+display.Plural(in.view.count(), "device")),
-			Fix:      likely("Unless a scheduler or you set it on purpose, unset it.", in.unset(names...)).worked("without it", theLoader, without),
+		a.faultExplained = a.faultExplained || without.fault() == nil
+		severity := a.errorIfNoneWorks(Warning)
+		if slices.Contains(gpuFilters, names[0]) {
+			severity = a.mildIfAGPUWorks(severity, Note)
+		}
+		a.explainRestored(without, Finding{
+			ID: "devices-hidden", Severity: severity, Title: strings.Join(names, " with ") + " hides " + display.Plural(without.count()-a.view.count(), "device"),
+			Evidence: append(display.Map(names, a.setting), "with it, the loader offers "+display.Plural(a.view.count(), "device")),
+			Fix:      likely("Unless a scheduler or you set it on purpose, unset it.", a.unset(names...)).worked("without it", theLoader, without),
 		})
 	}
 	for _, name := range set {
 		look(name)
 	}
-	if !in.found("devices-hidden") && len(set) > 1 { // each may hide what the other does
+	if !a.found("devices-hidden") && len(set) > 1 { // each may hide what the other does
 		look(set...)
 	}
 }
 
-func strayLibraryPath(in *inquiry) {
-	if in.variables[libraryPath] == "" {
-		return
-	}
-	for _, d := range in.unexplained() {
-		if d.Flaw != icd.Sound || d.alone.fault() == nil && loadError(d.alone, d) == "" && (d.alone.count() > 0 || d.family.vendor == 0) {
+// strayLibraries finds a variable that gives a driver libraries which break it.
+func strayLibraries(a *assessment) {
+	for _, d := range a.unexplained() {
+		words := loadError(d.alone, d)
+		lacksItsGPU := d.alone.count() == 0 && d.family.vendor != 0
+		if d.Flaw != icd.Sound || (d.alone.fault() == nil && words == "" && !lacksItsGPU) {
 			continue
 		}
-		without := in.try(trial{first: d.Library, unset: libraryPath})
-		if without.fault() != nil || without.count() == 0 {
-			continue
-		}
-		evidence := append([]string{in.setting(libraryPath)}, in.symptom(d)...)
-		for _, file := range slices.Sorted(maps.Values(d.dependencies)) {
-			if slices.Contains(filepath.SplitList(in.variables[libraryPath]), filepath.Dir(file)) {
-				evidence = append(evidence, "it takes "+file+" from there")
+		for _, variable := range []string{preloadVariable, libraryPath} {
+			if a.variables[variable] == "" || a.explainedDrivers[d] {
+				continue
+			}
+			without := a.try(trial{first: d.Library, unset: variable})
+			loadsNow := words != "" && without.wasMade() && without.opening(d).State != report.DriverDropped
+			if without.fault() == nil && (without.count() > 0 || loadsNow) {
+				a.explainDriver(d, a.strayFinding(d, variable, without))
 			}
 		}
-		in.blame(d, Finding{
-			ID: "mixed-libraries", Severity: Error, Title: libraryPath + " gives " + d.name() + " libraries that do not match it", Evidence: evidence,
-			Fix: likely("Take the stale folder off the path.", in.unset(libraryPath)).worked("without it", d.name(), without),
-		})
 	}
 }
 
-func unwritableCache(in *inquiry) {
-	const variable = "POCL_CACHE_DIR"
-	for _, d := range in.unexplained() {
-		failsToBuild := slices.ContainsFunc(in.view.devicesOf(d), func(device report.Located) bool { return in.view.KernelRuns[device.ID()] != nil })
-		if d.family != pocl || d.alone.count() > 0 && !failsToBuild {
-			continue
-		}
-		if fresh := in.try(trial{first: d.Library, scratch: variable, kernel: true}); fresh.usable() > 0 {
-			in.blame(d, Finding{
-				ID: "cache-unwritable", Severity: Error, Title: "PoCL cannot use its cache folder",
-				Evidence: append(in.symptom(d), "its cache is "+in.poclCache),
-				Fix: likely("Make that folder writable, or give PoCL another.", `export `+variable+`="$(mktemp -d)"`).
-					worked("with "+variable+" set to an empty folder", d.name(), fresh),
-			})
-		}
-	}
-}
-
-func rusticlDisabled(in *inquiry) {
-	var wanted []string
-	for _, gpu := range in.lostGPUs() {
-		if name := galliumNames[gpu.Driver]; name != "" && !slices.Contains(wanted, name) {
-			wanted = append(wanted, name)
-		}
-	}
-	if len(wanted) > 0 {
-		in.enableRusticl(strings.Join(wanted, ","), in.narrowing())
-	}
-}
-
-// rusticl's device on the CPU is a last resort, and no reason for alarm beside a real one or a real fault.
-func rusticlOnTheCPU(in *inquiry) {
-	severity := in.whileOneWorks(Note)
-	if in.hasError() {
-		severity = Note
-	}
-	if d := in.driverOf(rusticl); d != nil && d.alone.count() == 0 {
-		in.enableRusticl("llvmpipe", severity)
-	}
-}
-
-func (in *inquiry) enableRusticl(names string, severity Severity) {
-	const variable = "RUSTICL_ENABLE"
-	d, setting := in.driverOf(rusticl), variable+"="+names
-	if d == nil || in.explainedDrivers[d] {
-		return
-	}
-	enabled := in.try(trial{first: d.Library, set: setting})
-	if enabled.gain(d.alone) == 0 {
-		return
-	}
+func (a *assessment) strayFinding(d *driver, variable string, without *run) Finding {
 	f := Finding{
-		ID: "rusticl-disabled", Severity: severity, Title: "rusticl is not switched on", Evidence: []string{variable + " is not set"},
-		Fix: likely("Set it where the application starts: for a service, in its unit.", in.export(setting)).worked("with "+setting, d.name(), enabled),
+		ID: "mixed-libraries", Severity: Error, Title: variable + " gives " + d.name() + " libraries that do not match it",
+		Evidence: append([]string{a.setting(variable)}, a.symptom(d)...), Fix: likely("Take the stale folder off the path.", a.unset(variable)),
 	}
-	if in.isSet(variable) {
-		f.Title, f.Evidence = in.setting(variable)+" does not switch on rusticl's "+names, []string{in.setting(variable)}
+	if without.count() == 0 {
+		f.Severity = Note // it has no device either way
 	}
-	in.explainedDrivers[d] = true
-	in.restores(enabled, f)
-}
-
-func disabledFeatures(in *inquiry) {
-	const variable = "RUSTICL_FEATURES"
-	d := in.driverOf(rusticl)
-	withFP64 := func(r *run) int {
-		return len(slices.DeleteFunc(r.Report.Devices(), func(device report.Located) bool {
-			supported, _ := device.Device.Supports(query.DoubleFPConfig)
-			return !supported
-		}))
+	if variable == preloadVariable {
+		f.Fix.Text = "Take that library out of it."
+		if strings.Contains(loadError(d.alone, d), "version `") {
+			f.ID = "runtime-too-old"
+			f.Title = variable + " holds a library that is too old for " + d.name()
+		}
+	} else {
+		for _, file := range slices.Sorted(maps.Values(d.dependencies)) {
+			if slices.Contains(filepath.SplitList(a.variables[libraryPath]), filepath.Dir(file)) {
+				f.Evidence = append(f.Evidence, "it takes "+file+" from there")
+			}
+		}
 	}
-	if d == nil || d.alone.fault() != nil || withFP64(d.alone) == d.alone.count() {
-		return
-	}
-	setting := variable + "=" + strings.TrimPrefix(in.variables[variable]+",fp64", ",")
-	if gained := withFP64(in.try(trial{first: d.Library, set: setting})) - withFP64(d.alone); gained > 0 {
-		in.add(Finding{
-			ID: "feature-disabled", Severity: Note, Title: "rusticl keeps double precision switched off", Evidence: []string{variable + " does not name fp64"},
-			Fix: Fix{
-				Text: "If an application needs fp64, set it in that application's environment.", Commands: []string{in.export(setting)},
-				Tried: true, Result: "with " + setting + ", rusticl offers fp64 on " + display.Plural(gained, "more device"),
-			},
-		})
-	}
+	f.Fix = f.Fix.worked("without it", d.name(), without)
+	return f
 }

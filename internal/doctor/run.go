@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,10 +21,11 @@ type run struct {
 	Report    *report.Report
 	Incidents []probe.Incident
 	// KernelRuns holds, by "P:D", the result of running a kernel: nil where it worked.
-	KernelRuns map[string]*probe.Incident
-	drivers    []probe.Driver
-	troubles   []*probe.Trouble
-	output     string
+	KernelRuns   map[string]*probe.Incident
+	drivers      []probe.Driver
+	troubles     []*probe.Trouble
+	output       string
+	isRenumbered bool // its incidents name devices by the loader's numbers
 	// files gives each platform's library with links followed, since one file has many names.
 	files map[string]string
 }
@@ -73,12 +75,16 @@ func (r *run) usable() int {
 }
 
 func (r *run) comesFrom(library string, d *driver) bool {
-	return library != "" && (library == d.Library || library == d.object.File || r.files[library] == d.realFile && d.realFile != "" ||
+	return library != "" && (library == d.Library || library == d.object.File || (r.files[library] == d.realFile && d.realFile != "") ||
 		slices.ContainsFunc(d.alone.Report.Platforms, func(p *report.Platform) bool { return p.Library == library }))
 }
 
 func (r *run) devicesOf(d *driver) []report.Located {
 	return slices.DeleteFunc(r.Report.Devices(), func(device report.Located) bool { return !r.comesFrom(device.Platform.Library, d) })
+}
+
+func (r *run) platformsOf(d *driver) int {
+	return len(slices.DeleteFunc(r.Report.RealPlatforms(), func(p *report.Platform) bool { return !r.comesFrom(p.Library, d) }))
 }
 
 // state returns what became of a driver, which is empty where the run did not get to it.
@@ -118,21 +124,29 @@ func (r *run) loaderFault() *probe.Incident {
 	return r.incident(func(i probe.Incident) bool { return i.InLoader })
 }
 
-// offers reports whether a device is that GPU: by its address or, where it states none, its vendor.
 func (r *run) offers(gpu host.GPU) bool {
-	return slices.ContainsFunc(r.Report.Devices(), func(d report.Located) bool {
-		if !d.Device.Is(query.TypeGPU) || d.Device.Is(query.TypeCPU) { // a simulator claims every type
-			return false
-		}
-		vendor, _ := d.Answer(query.VendorID).Number()
-		address, located := d.Device.PCIAddress()
-		if gpu.Vendor == 0 {
-			return !located
-		}
-		// Some drivers leave the domain at 0.
-		address.HasDomain = address.Domain != 0
-		return vendor == uint64(gpu.Vendor) && (!located || strings.HasSuffix(gpu.Address, display.PCI(address)))
-	})
+	return slices.ContainsFunc(r.Report.Devices(), func(d report.Located) bool { return isCard(d, gpu) })
+}
+
+func vendorOf(d report.Located) host.Vendor {
+	vendor, _ := d.Answer(query.VendorID).Number()
+	if vendor > math.MaxUint16 {
+		return 0 // one of Khronos's ids, which are no PCI vendors
+	}
+	return host.Vendor(vendor)
+}
+
+// isCard reports whether a device is that GPU: by its address or, where it states none, its vendor.
+func isCard(d report.Located, gpu host.GPU) bool {
+	address, isLocated := d.Device.PCIAddress()
+	if !isGPU(d) {
+		return false
+	}
+	if gpu.Vendor == 0 {
+		return !isLocated
+	}
+	address.HasDomain = address.Domain != 0 // some drivers leave it at 0
+	return vendorOf(d) == gpu.Vendor && (!isLocated || strings.HasSuffix(gpu.Address, display.PCI(address)))
 }
 
 // gain counts the devices that the run has and another lacks.

@@ -17,26 +17,10 @@ import (
 const noPlatforms = "int clGetPlatformIDs(unsigned room, void *out, unsigned *count) { return -1001; }"
 
 func TestLoaderAndVariables(t *testing.T) {
-	systemLoader := func(c *clinic) string { return testkit.ReadFile(c.t, testkit.Need(c.t, "/usr/lib/*/libOpenCL.so.1")) }
 	inSDK := func(c *clinic, name, contents string) {
 		c.set("LD_LIBRARY_PATH=" + filepath.Dir(testkit.WriteFile(c.t, filepath.Join(c.Dir, "sdk", name), contents)))
 	}
 	play(t, []scene{
-		{"loader with another folder", func(c *clinic) {
-			c.onThisMachine()
-			inSDK(c, "libOpenCL.so.1", strings.ReplaceAll(systemLoader(c), "/etc/OpenCL/vendors", "/sdk/OpenCL/vendors"))
-		}, "error loader-reads-other-folder", says("reads /sdk/OpenCL/vendors", "Tried: with OCL_ICD_VENDORS=/etc/OpenCL/vendors, the loader offers")},
-		{"variable leads nowhere", func(c *clinic) { c.onThisMachine(); c.set("OCL_ICD_VENDORS=/nowhere") }, "error vendors-variable", says("Tried: without it")},
-		{"variable narrows", func(c *clinic) {
-			c.onThisMachine()
-			c.set("OCL_ICD_VENDORS=" + c.Vendors)
-			c.withCPU()
-		}, "warning vendors-variable", says("pocl.icd")},
-		{"standalone loader wins", func(c *clinic) { c.onThisMachine(); c.ownLoader(noPlatforms) }, "error loader-shadowed", says("sdk off the library path", "Tried: opened instead")},
-		{"old loader wins", func(c *clinic) {
-			c.onThisMachine()
-			inSDK(c, "libOpenCL.so.1", strings.ReplaceAll(systemLoader(c), "clSetContextDestructorCallback", "clSetContextDestructorCallbacX"))
-		}, "warning loader-shadowed", says("OpenCL 2.2, the other those of 3.0")},
 		{"no loader", func(c *clinic) {
 			c.withCPU()
 			inSDK(c, "libOpenCL.so.1", "")
@@ -174,14 +158,14 @@ func TestFaultsAndClashes(t *testing.T) {
 		c.withCPU()
 	}
 	play(t, []scene{
-		{"hang at load", failing("load", "hang", ""), "error driver-hangs", says("AMD's driver hangs", "dlopen timed out", "the process was asleep")},
+		{"hang at load", failing("load", "hang", ""), "error driver-hangs", says("AMD's driver hangs", "--timeout", "dlopen timed out", "the process was asleep")},
 		{"hang in a build", failing("clBuildProgram", "hang", ""), "error driver-hangs", says("clBuildProgram")},
 		{"crash at load", failing("load", "segv", ""), "error driver-crashes", says("SIGSEGV", "sudo mv ")},
 		{"crash in a query", failing("clGetDeviceInfo", "abort", ""), "error driver-crashes", says("SIGABRT")},
 		{"crash in a kernel", failing("clEnqueueNDRangeKernel", "segv", ""), "error driver-crashes", says("clEnqueueNDRangeKernel")},
 		{"no list of devices", failing("clGetDeviceIDs", "error", "-6"), "error driver-fails", says("CL_OUT_OF_HOST_MEMORY")},
 		{"build fails", failing("clBuildProgram", "error", "-11"), "error kernel-fails", says("| fatal error: cannot open file 'gfx-fake.bc'")},
-		{"context fails", failing("clCreateContext", "error", "-2"), "error kernel-fails", says("CL_DEVICE_NOT_AVAILABLE")},
+		{"context fails", failing("clCreateContext", "error", "-2"), "warning device-busy", says("CL_DEVICE_NOT_AVAILABLE", "exclusive-process")},
 		{"wrong result", failing("clEnqueueNDRangeKernel", "wrong", ""), "error kernel-wrong-result", says("result 0 is 0, not 7")},
 		{"Intel's parts from two installations", func(c *clinic) {
 			part := c.Compile("libigdgmm.so.12", "", "-Wl,-soname,libigdgmm.so.12")

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/clinfo/clinfo/internal/icd"
 	"github.com/clinfo/clinfo/internal/probe"
 	"github.com/clinfo/clinfo/internal/query"
-	"github.com/clinfo/clinfo/internal/report"
 )
 
 // trial is the machine with something changed, for one run.
@@ -18,15 +19,17 @@ type trial struct {
 	first, second string // drivers to call directly, in this order; without any, the loader is asked
 	loader        string
 	preload       string
-	set           string // NAME=value
+	set, alsoSet  string // NAME=value
+	register      string // a library to register, as the only one, in a new vendors folder
 	unset         string // names, parted by blanks
 	scratch       string // a variable to point at an empty folder
 	kernel        bool
 }
 
-var identity = slices.Concat(report.AddressQueries, []*query.Query{
-	query.PlatformName, query.DeviceName, query.DeviceType, query.VendorID, query.DeviceExtensions, query.DoubleFPConfig,
-})
+// cheapQueries need no context. A trial asks them all, or a fault in one of them would seem mended.
+func cheapQueries() []*query.Query {
+	return query.Where(func(q *query.Query) bool { return q.Source <= query.DeviceSource })
+}
 
 // examiner makes the runs of one examination.
 type examiner struct {
@@ -45,18 +48,23 @@ func (x *examiner) try(ctx context.Context, t trial) *run {
 	options.Preload = t.preload
 	options.Loader = cmp.Or(t.loader, options.Loader)
 	options.System = options.System.Without(strings.Fields(t.unset)...)
-	if name, value, found := strings.Cut(t.set, "="); found {
-		options.System = options.System.With(name, value)
+	for _, setting := range []string{t.set, t.alsoSet} {
+		if name, value, found := strings.Cut(setting, "="); found {
+			options.System = options.System.With(name, value)
+		}
 	}
-	if t.scratch != "" {
+	if t.scratch != "" || t.register != "" {
 		folder, err := os.MkdirTemp("", "clinfo")
 		if err != nil {
 			return couldNotRun
 		}
 		defer os.RemoveAll(folder)
-		options.System = options.System.With(t.scratch, folder)
+		if t.register != "" && os.WriteFile(filepath.Join(folder, "trial.icd"), []byte(t.register+"\n"), 0o644) != nil {
+			return couldNotRun
+		}
+		options.System = options.System.With(cmp.Or(t.scratch, icd.VendorsVariable), asFolder(folder))
 	}
-	made := x.ask(ctx, options, probe.Plan{Queries: identity}, t.kernel)
+	made := x.ask(ctx, options, probe.Plan{Queries: cheapQueries()}, t.kernel)
 	if len(made.troubles) > 0 {
 		return couldNotRun
 	}

@@ -51,12 +51,12 @@ func inconclusive(e *evidence, troubles []*probe.Trouble) *Diagnosis {
 const raiseTheLimit = "Raise the limit, or ask whoever set it, and run doctor again. Applications under the same limit may fail too."
 
 // tightLimits speaks for the drivers that run on any CPU, but offer nothing under a tight limit.
-func tightLimits(in *inquiry) {
-	tight := host.Tight(in.limits)
-	for _, d := range in.unexplained() {
-		if len(tight) > 0 && d.family.onCPU && len(in.view.devicesOf(d)) == 0 {
-			in.blame(d, Finding{
-				ID: "limit-reached", Severity: in.narrowing(), Title: d.name() + " offers no device, perhaps for a limit on this process",
+func tightLimits(a *assessment) {
+	tight := host.Tight(a.limits)
+	for _, d := range a.unexplained() {
+		if len(tight) > 0 && d.family.onCPU && len(a.view.devicesOf(d)) == 0 {
+			a.explainDriver(d, Finding{
+				ID: "limit-reached", Severity: a.errorIfNoneWorks(Warning), Title: d.name() + " offers no device, perhaps for a limit on this process",
 				Evidence: display.Map(tight, host.Limit.String), Fix: likely(raiseTheLimit),
 			})
 		}

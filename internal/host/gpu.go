@@ -29,12 +29,15 @@ type GPU struct {
 	Nodes   []Node // that a program needs to reach it
 	// InKFD is set where AMD's compute driver has taken the GPU.
 	InKFD bool
+	// IsVirtualFunction is set for a part of a GPU that is meant for a guest.
+	IsVirtualFunction bool
 }
 
 // The nodes that all of a vendor's GPUs share.
 const (
 	KFDNode = "/dev/kfd"
 	UVMNode = "/dev/nvidia-uvm"
+	WSLNode = "/dev/dxg" // stands for all of Windows' GPUs
 )
 
 // GPUs lists the GPUs, and tries to open their nodes.
@@ -46,18 +49,30 @@ func (s System) GPUs() []GPU {
 		if class := s.number(folder+"/class") >> 16; class == display || class == accelerator && gpu.Vendor == AMD {
 			gpu.Name, gpu.Driver = s.pciName(gpu), s.boundDriver(folder)
 			gpu.Nodes, gpu.InKFD = s.nodes(s.nodePaths(gpu, folder)), s.inKFD(gpu.Address)
+			gpu.IsVirtualFunction = s.Exists(folder + "/physfn")
 			gpus = append(gpus, gpu)
 		}
 	}
 	for _, render := range s.Glob("/sys/bus/platform/devices/*/drm/renderD*") {
 		folder := filepath.Dir(filepath.Dir(render))
 		driver := s.boundDriver(folder)
+		if driver == "" {
+			continue // a partition of an AMD GPU, such as amdgpu_xcp.0, or a software device such as vgem
+		}
 		gpus = append(gpus, GPU{Address: filepath.Base(folder), Name: driver + " GPU", Driver: driver, Nodes: s.nodes([]string{"/dev/dri/" + filepath.Base(render)})})
 	}
 	for _, node := range s.Glob("/dev/mali[0-9]") {
 		gpus = append(gpus, GPU{Address: filepath.Base(node), Name: "Arm Mali GPU", Driver: "mali", Nodes: s.nodes([]string{node})})
 	}
 	return gpus
+}
+
+// HasRenderNodeOf reports whether this process sees a render node of one of a vendor's GPUs. It opens none.
+func (s System) HasRenderNodeOf(vendor Vendor) bool {
+	return slices.ContainsFunc(s.Glob("/sys/bus/pci/devices/*/drm/renderD*"), func(render string) bool {
+		device := filepath.Dir(filepath.Dir(render))
+		return Vendor(s.number(device+"/vendor")) == vendor && s.Exists("/dev/dri/"+filepath.Base(render))
+	})
 }
 
 func (s System) number(path string) uint64 {

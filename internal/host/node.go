@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -15,10 +16,12 @@ type Access string
 
 // The outcomes.
 const (
-	Opens   Access = "opens"
-	Absent  Access = "is missing"
-	Denied  Access = "is not permitted"
-	Failing Access = "does not open"
+	Opens  Access = "opens"
+	Absent Access = "is missing"
+	Denied Access = "is not permitted"
+	// Withheld is a control group's refusal, as of a GPU that a job was not given. No mode or group would help.
+	Withheld Access = "is withheld by a control group"
+	Failing  Access = "does not open"
 )
 
 // Node is a device node, as this process meets it.
@@ -49,16 +52,25 @@ func (s System) nodes(paths []string) []Node {
 		if err == nil {
 			nodes[i].Mode, nodes[i].Group = info.Mode().Perm(), s.group(groupOf(info))
 		}
-		switch err := tryOpen(s.Path(path)); {
-		case err == nil:
-			nodes[i].Access = Opens
-		case errors.Is(err, fs.ErrPermission):
-			nodes[i].Access, nodes[i].Error = Denied, err.Error()
-		default:
-			nodes[i].Access, nodes[i].Error = Failing, err.Error()
+		err = tryOpen(s.Path(path))
+		nodes[i].Access = accessAfter(err)
+		if nodes[i].Access == Failing {
+			nodes[i].Error = err.Error()
 		}
 	}
 	return nodes
+}
+
+func accessAfter(opening error) Access {
+	switch {
+	case opening == nil:
+		return Opens
+	case errors.Is(opening, syscall.EPERM):
+		return Withheld
+	case errors.Is(opening, fs.ErrPermission):
+		return Denied
+	}
+	return Failing
 }
 
 // tryOpen really opens the node, since modes do not show access lists or a

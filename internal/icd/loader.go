@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/clinfo/clinfo/internal/host"
 )
@@ -45,6 +46,10 @@ type Loader struct {
 	Folder   string   // the folder compiled into it
 	Obeys    []string // which of Variables it reads
 	Descends bool     // conda's build reads subfolders too
+	// NeedsSlash is set where a folder's name is joined to a file's with nothing between.
+	NeedsSlash bool
+	// LacksICD2 is set where its file shows that it cannot call a cl_khr_icd 2 driver.
+	LacksICD2 bool
 }
 
 // Identify learns a loader's rules from the strings in its file. Asking the
@@ -56,28 +61,41 @@ func Identify(system host.System, file string) Loader {
 	switch {
 	case strings.Contains(file, "OpenCL.framework"):
 		return Loader{Kind: Standalone}
+	case runtime.GOOS == "windows" && host.IsElevated() && !isCondas(system, file):
+		return Loader{}
 	case runtime.GOOS == "windows":
 		return Loader{Obeys: []string{FilenamesVariable}}
 	case err != nil:
 		return Loader{Folder: SystemFolder, Obeys: Variables}
 	}
-	loader := Loader{Folder: compiledFolder(contents)}
+	loader := Loader{LacksICD2: !strings.Contains(contents, "clIcdGetFunctionAddressForPlatformKHR")}
+	if folder := compiledFolder(contents); folder != "" {
+		loader.Folder = filepath.Clean(folder)
+		loader.NeedsSlash = strings.HasSuffix(folder, "/")
+	}
 	loader.Obeys = slices.DeleteFunc(slices.Clone(Variables), func(name string) bool { return !strings.Contains(contents, name) })
 	switch {
 	case strings.Contains(contents, "OCL_ICD_ASSUME_ICD_EXTENSION"):
 		loader.Kind = OCLICD
 	case loader.Folder != "":
 		loader.Kind = Khronos
-	case len(loader.Obeys) == 0:
+	case len(loader.Obeys) == 0 && !strings.Contains(contents, ".icd\x00"):
 		loader.Kind = Standalone
 	}
 	if loader.Folder == "" && loader.Kind != Standalone {
 		loader.Folder = SystemFolder
 	}
-	loader.Descends = loader.Kind == OCLICD && system.IsDir(filepath.Join(filepath.Dir(file), "..", "conda-meta"))
+	loader.Descends = loader.Kind == OCLICD && isCondas(system, file)
 	return loader
 }
 
+// isCondas knows the loader's places in an environment: lib on Unix, and Library\bin on Windows.
+func isCondas(system host.System, file string) bool {
+	above := filepath.Join(filepath.Dir(file), "..")
+	return system.IsDir(filepath.Join(above, "conda-meta")) || system.IsDir(filepath.Join(above, "..", "conda-meta"))
+}
+
+// compiledFolder returns the path of the vendors folder as it stands in a loader's file, or "".
 func compiledFolder(contents string) string {
 	const ending = "/OpenCL/vendors"
 	for offset := 0; ; {
@@ -86,11 +104,26 @@ func compiledFolder(contents string) string {
 			return ""
 		}
 		offset += at + len(ending)
-		path := contents[strings.LastIndexByte(contents[:offset], 0)+1 : offset]
+		// A NUL comes before most strings, but machine code before the first one, as in NVIDIA's loader.
+		start := strings.LastIndexFunc(contents[:offset], func(r rune) bool { return r < ' ' || r == utf8.RuneError }) + 1
+		path := contents[start:offset]
+		if strings.HasPrefix(contents[offset:], "/\x00") {
+			path += "/"
+		}
+		isFirstString := start > 0 && contents[start-1] != 0
+		if isFirstString {
+			path = path[strings.IndexByte(path, '/'):]
+		}
 		if strings.HasPrefix(path, "/") {
-			return filepath.Clean(path)
+			return path
 		}
 	}
+}
+
+// MissesSlash reports whether $OCL_ICD_VENDORS lacks the slash that this loader needs at its end.
+func (l Loader) MissesSlash(system host.System) bool {
+	folder, _ := l.Variable(system, VendorsVariable)
+	return l.NeedsSlash && folder != "" && !strings.HasSuffix(folder, "/")
 }
 
 // Variable returns a variable's value, if it is set and this loader reads it.

@@ -26,7 +26,7 @@ const (
 	CRLF       Flaw = "ends in CRLF, and loaders take the carriage return for part of the name"
 	BOM        Flaw = "starts with a byte-order mark, which loaders take for part of the name"
 	Blanks     Flaw = "has blanks round the name, which loaders take for part of it"
-	ExtraLines Flaw = "has more than one line, which Khronos's loader takes for one name"
+	ExtraLines Flaw = "has more than one line, which this loader takes for one name"
 	Forbidden  Flaw = "cannot be read: permission denied"
 	NotAFile   Flaw = "cannot be read: it is no file, or a link to nothing"
 	NotDWORD   Flaw = "is not a DWORD value, so loaders skip it"

@@ -5,6 +5,7 @@ package layout
 import (
 	"iter"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/clinfo/clinfo/internal/query"
@@ -14,9 +15,10 @@ import (
 // Options are the flags that change what a layout shows.
 type Options struct {
 	Verbose bool
-	All     bool     // -a: also the rows that say nothing about a healthy device
-	Props   []string // --prop: only the properties whose names hold one of these
-	Width   int      // of the terminal, or 0
+	All     bool      // -a: also the rows that say nothing about a healthy device
+	Props   []string  // --prop: only the properties whose names hold one of these
+	Expiry  time.Time // of NFD's labels, or zero for none
+	Width   int       // of the terminal, or 0
 }
 
 // Source is a report with the name of the file that it came from.

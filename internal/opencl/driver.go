@@ -69,3 +69,6 @@ func (p Platform) DriverFile() string {
 	table, _ := peek(uintptr(p.Handle))
 	return fileAt(table)
 }
+
+// IsICD2 reports whether the platform follows version 2 of cl_khr_icd.
+func (p Platform) IsICD2() bool { return slot(p.Handle, 0) == icd2Tag }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,13 +24,22 @@ type Driver struct {
 	Detail    string             // why it was dropped
 	LoadError string             // the system's words for why the library does not load
 	IsNoICD   bool               // the library loads, but lacks a driver's entry point
+	IsICD2    bool               // its platform follows version 2 of cl_khr_icd
+	// MayLackHardware is set for a refusal that the driver also gives where it finds no GPU.
+	MayLackHardware bool
 
-	twin *Driver // an earlier registration of the same library
+	twin          *Driver // an earlier registration of the same library
+	isListedTwice bool    // the loader makes two platforms of the two
 }
 
 func (d *Driver) drop(why string) {
 	d.State = report.DriverDropped
 	d.Detail = why
+}
+
+// IsNamedButAbsent reports whether the driver is an entry of $OCL_ICD_FILENAMES that leads to no file.
+func (d *Driver) IsNamedButAbsent() bool {
+	return d.Source == "$"+icd.FilenamesVariable && strings.HasPrefix(d.LoadError, d.Library+":") && strings.HasSuffix(d.LoadError, "No such file or directory")
 }
 
 func (d *Driver) works() bool { return d.State == report.DriverWorks }
@@ -75,7 +85,11 @@ func (m *Machine) judge(d *Driver, opened result) {
 	if opened.Err != nil {
 		d.File = opened.Err.File
 	}
+	// Intel's GPU driver says that it is out of memory where it finds no GPU of its own.
+	d.MayLackHardware = opened.Err != nil && opened.Err.Status == query.OutOfHostMemory && isIntelsGPUDriver(d.Library)
 	switch {
+	case d.MayLackHardware && !m.hasUnofferedIntelGPU():
+		d.State = report.DriverIdle
 	case opened.trouble != nil:
 		opened.trouble.Library = d.Library
 		m.noteTrouble(opened.trouble)
@@ -87,6 +101,7 @@ func (m *Machine) judge(d *Driver, opened result) {
 	case opened.Err == nil && len(offered.List) == 0:
 		d.State = report.DriverIdle
 	case opened.Err == nil:
+		d.IsICD2 = offered.List[0].IsICD2
 		m.markWorking(d, cmp.Or(offered.List[0].Library, d.File))
 	case opened.Err.Reason == wire.Unloadable:
 		d.LoadError = opened.Err.Detail
@@ -105,7 +120,21 @@ func (m *Machine) markWorking(d *Driver, file string) {
 	earlier := m.drivers[:slices.Index(m.drivers, d)]
 	if at := slices.IndexFunc(earlier, func(other *Driver) bool { return m.options.System.SameFile(other.File, file) }); at >= 0 {
 		d.twin = earlier[at]
+		d.isListedTwice = m.rules.Kind != icd.Khronos
+		if m.loader != nil {
+			d.isListedTwice = m.loader.listsTwice(file)
+		}
 	}
+}
+
+func isIntelsGPUDriver(library string) bool {
+	return strings.HasPrefix(filepath.Base(library), "libigdrcl")
+}
+
+// Intel's current and legacy drivers are often both installed, and then one of them has the GPU.
+func (m *Machine) hasUnofferedIntelGPU() bool {
+	isOffered := slices.ContainsFunc(m.platforms, func(p *platform) bool { return isIntelsGPUDriver(p.Library) })
+	return !isOffered && m.options.System.HasRenderNodeOf(host.Intel)
 }
 
 // explainDropped opens, in the loader's worker, each registration that gave no
@@ -129,10 +158,21 @@ func (m *Machine) explainDropped(ctx context.Context, isWanted bool) {
 		}
 		m.judge(d, opened)
 		if d.works() && !m.isOffered(d, opened.platforms().List) {
-			d.twin = nil
-			d.drop(cmp.Or(m.whyRefused(ctx, d, s, opened.platforms().List[0]), "it offers a platform, but the loader does not take it"))
+			d.isListedTwice = false
+			d.drop(cmp.Or(m.whyRefused(ctx, d, s, opened.platforms().List[0]), m.whyPassedOver(d)))
 		}
 	}
+}
+
+func (m *Machine) whyPassedOver(d *Driver) string {
+	const passedOver = "it offers a platform, but the loader does not take it"
+	switch {
+	case m.rules.MissesSlash(m.options.System):
+		return passedOver + ": this loader needs a slash at the end of $" + icd.VendorsVariable
+	case d.IsICD2 && m.rules.LacksICD2:
+		return passedOver + ": this loader is too old for cl_khr_icd 2"
+	}
+	return passedOver
 }
 
 func (m *Machine) isOffered(d *Driver, own []wire.Platform) bool {

@@ -38,6 +38,7 @@ const (
 	NoRestart                          // the driver does not start again
 	NoneAlone                          // no driver shows the loader's fault by itself
 	LoaderBypassed                     // the drivers were then asked directly
+	LoaderTooOld                       // a driver follows cl_khr_icd 2, which the loader does not know
 	NumbersUnsure                      // devices that look alike may have changed places
 )
 

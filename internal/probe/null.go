@@ -85,11 +85,12 @@ func (n *nullCalls) try(ctx context.Context, call report.NullCall, p *platform, 
 	default:
 		r := n.call(ctx, p, step)
 		call.Failure = r.failure
-		if r.failure == nil {
+		switch {
+		case r.failure == nil:
 			n.read(&call, r)
-		} else if r.isDriversFault() {
+		case r.isDriversFault():
 			n.halted = faultedBefore
-		} else if r.fault != nil {
+		case r.fault != nil:
 			n.halted = r.failure
 		}
 	}

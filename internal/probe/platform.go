@@ -19,6 +19,7 @@ type platform struct {
 	place   int      // its number in the worker that it was last seen in
 	seenIn  workerID // that worker
 
+	isICD2          bool
 	online, offline deviceList
 
 	budget        *supervise.Budget // shared with the driver's other platforms
@@ -67,6 +68,7 @@ func (m *Machine) addPlatform(s *session, entry wire.Platform) *platform {
 	p := &platform{
 		Platform:       &report.Platform{Number: len(m.platforms), Library: entry.Library, Answers: report.Answers{}},
 		session:        s,
+		isICD2:         entry.IsICD2,
 		place:          entry.Number,
 		seenIn:         s.workerID(),
 		offline:        deviceList{isOffline: true},

@@ -110,6 +110,13 @@ func (m *Machine) Incidents() []Incident {
 		if p.online.hadLookalikes && at >= 0 {
 			incidents[at].Remarks |= NumbersUnsure
 		}
+		// Such a loader jumps through the wrong table, so the crash is not the driver's, and does not recur without the loader.
+		at = slices.IndexFunc(incidents, func(i Incident) bool {
+			return i.Failure.Kind == report.Crashed && (i.InLoader || i.Library == p.Library || slices.Contains(i.Suspects, p.Library))
+		})
+		if p.isICD2 && m.rules.LacksICD2 && at >= 0 {
+			incidents[at].Remarks = incidents[at].Remarks&^(DidNotRecur|NoneAlone) | LoaderTooOld
+		}
 	}
 	return incidents
 }

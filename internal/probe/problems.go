@@ -16,8 +16,17 @@ const NotLoadersNumbering = "each driver was asked alone and the numbering is no
 // problems words what went wrong: first with the loader, then with the registrations, then with calls.
 func problems(drivers []*Driver, incidents []Incident, troubles []*Trouble, advice Advice) []report.Problem {
 	var ofLoader, ofRegistrations, ofCalls []report.Problem
+	// oneAPI names all its drivers in the variable, whether they are installed or not.
+	absent := slices.DeleteFunc(slices.Clone(drivers), func(d *Driver) bool { return !d.IsNamedButAbsent() })
 	for _, d := range drivers {
-		if message := registrationMessage(d, advice); message != "" {
+		message := registrationMessage(d, advice)
+		if len(absent) > 1 && d.IsNamedButAbsent() {
+			message = ""
+			if d == absent[0] {
+				message = d.Source + " names libraries that are not installed: " + display.Join(absent, ", ", func(d *Driver) string { return d.Library })
+			}
+		}
+		if message != "" {
 			ofRegistrations = append(ofRegistrations, report.Problem{Kind: report.ProblemRegistration, Library: d.Library, Message: display.Escape(message)})
 		}
 	}
@@ -33,7 +42,7 @@ func problems(drivers []*Driver, incidents []Incident, troubles []*Trouble, advi
 
 func registrationMessage(d *Driver, advice Advice) string {
 	switch {
-	case d.twin != nil:
+	case d.isListedTwice:
 		return fmt.Sprintf("%s is registered twice, by %s and %s; remove one", d.File, d.twin.Source, d.Source)
 	case d.State == report.DriverDropped:
 		return clauses(describeDriver(d.Library, d.Source)+": driver dropped: "+d.Detail, advice.General)
@@ -87,6 +96,7 @@ func (i Incident) remarks() string {
 	say(GaveUp, "after so many faults, some answers were not asked for")
 	say(NoRestart, "the driver does not start again, so nothing more was asked of it")
 	say(NumbersUnsure, "nothing known of its devices told them apart after the restart, so their numbers may have changed")
+	say(LoaderTooOld, "a driver here follows cl_khr_icd 2, which this loader is too old to call")
 	say(NoneAlone, "no driver does so alone, so two may clash")
 	say(LoaderBypassed, "applications will meet the same fault, so "+NotLoadersNumbering)
 	return clauses(said...)

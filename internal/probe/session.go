@@ -45,6 +45,18 @@ func (s *session) listsAsAtFirst() bool {
 	return slices.Equal(libraries(s.listed()), libraries(s.firstListed))
 }
 
+// listsTwice reports whether one platform of a library comes twice.
+func (s *session) listsTwice(library string) bool {
+	seen := map[uint64]bool{}
+	for _, p := range s.firstListed {
+		if p.Library == library && seen[p.Handle] {
+			return true
+		}
+		seen[p.Handle] = true
+	}
+	return false
+}
+
 // isShared reports whether several drivers live in the session's workers.
 func (s *session) isShared() bool { return len(slices.Compact(libraries(s.firstListed))) > 1 }
 

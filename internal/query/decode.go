@@ -46,7 +46,7 @@ func (t Type) Decode(data []byte) (Value, error) {
 		})
 	case KindQueueFamilies:
 		return decodeList[QueueFamilies](data, queueFamilySize, func(b []byte) QueueFamily {
-			return QueueFamily{CString(b[20 : 20+NameSize]), host.Uint32(b[16:]), host.Uint64(b), host.Uint64(b[8:])}
+			return QueueFamily{Name: CString(b[20 : 20+NameSize]), Count: host.Uint32(b[16:]), Properties: host.Uint64(b), Capabilities: host.Uint64(b[8:])}
 		})
 	case KindOpaque:
 		return append(Bytes{}, data...), nil

@@ -21,7 +21,9 @@ type Names []Name
 var (
 	localMemTypesOrNone       = slices.Concat(Names{{0, "CL_NONE"}}, localMemTypes)
 	partitionPropertiesOrNone = slices.Concat(Names{{0, "CL_NONE"}}, partitionProperties)
-	dotProductAcceleration    = Names{
+	// QueueCapabilities has a name for no bit at all, which stands for the usual set and not for none.
+	QueueCapabilities      = slices.Concat(queueCapabilityBits, Names{{0, "CL_QUEUE_DEFAULT_CAPABILITIES_INTEL"}})
+	dotProductAcceleration = Names{
 		{1 << 0, "signed_accelerated"},
 		{1 << 1, "unsigned_accelerated"},
 		{1 << 2, "mixed_signedness_accelerated"},
@@ -73,6 +75,17 @@ func (names Names) OfBits(set uint64) []string {
 	return texts
 }
 
+// OfCapabilities names a queue family's capabilities, from QueueCapabilities in any spelling.
+func (names Names) OfCapabilities(f QueueFamily) []string {
+	switch {
+	case f.CapabilitiesUnknown:
+		return []string{}
+	case f.Capabilities == 0:
+		return []string{names.Of(0)}
+	}
+	return names.OfBits(f.Capabilities)
+}
+
 // Parse is the inverse of Of.
 func (names Names) Parse(text string) (uint64, bool) {
 	for _, name := range names {
@@ -97,6 +110,7 @@ const (
 	OutOfHostMemory    Status = -6
 	InvalidValue       Status = -30
 	InvalidDeviceType  Status = -31
+	InvalidDevice      Status = -33
 	InvalidPlatform    Status = -32
 	PlatformNotFound   Status = -1001
 )

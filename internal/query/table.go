@@ -22,9 +22,9 @@ var (
 	PlatformMaxKeysAMD                         = platform(0x403C, "CL_PLATFORM_MAX_KEYS_AMD", number(8), with("cl_amd_object_metadata"))
 	PlatformHostTimerResolution                = platform(0x0905, "CL_PLATFORM_HOST_TIMER_RESOLUTION", number(8).in(InNanoseconds), since(2, 1))
 	PlatformExternalMemoryImportHandleTypesKHR = platform(0x2044, "CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR", enums(4, memoryHandles), with("cl_khr_external_memory"))
-	PlatformSemaphoreTypesKHR                  = platform(0x2036, "CL_PLATFORM_SEMAPHORE_TYPES_KHR", enums(4, semaphoreTypes), with("cl_khr_semaphore"))
-	PlatformSemaphoreImportHandleTypesKHR      = platform(0x2037, "CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore"))
-	PlatformSemaphoreExportHandleTypesKHR      = platform(0x2038, "CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore"))
+	PlatformSemaphoreTypesKHR                  = platform(0x2036, "CL_PLATFORM_SEMAPHORE_TYPES_KHR", enums(4, semaphoreTypes), with("cl_khr_semaphore").refusal(CommonRefusal))
+	PlatformSemaphoreImportHandleTypesKHR      = platform(0x2037, "CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore").refusal(CommonRefusal))
+	PlatformSemaphoreExportHandleTypesKHR      = platform(0x2038, "CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore").refusal(CommonRefusal))
 	PlatformCommandBufferCapabilitiesKHR       = platform(0x0908, "CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR", bitSet(platformCommandBuffer), with("cl_khr_command_buffer_multi_device"))
 	PlatformSVMTypeCapabilitiesKHR             = platform(0x0909, "CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR", opaque, with("cl_khr_unified_svm"))
 
@@ -101,7 +101,7 @@ var (
 	WarpSizeNV                     = device(WorkGroups, 0x4003, "CL_DEVICE_WARP_SIZE_NV", number(4), with(nvQuery))
 	WavefrontWidthAMD              = device(WorkGroups, 0x4043, "CL_DEVICE_WAVEFRONT_WIDTH_AMD", number(4), with(amdQuery).when(isGPU))
 	MaxNumSubGroups                = device(WorkGroups, 0x105C, "CL_DEVICE_MAX_NUM_SUB_GROUPS", number(4), since(2, 1))
-	MaxNamedBarrierCountKHR        = device(WorkGroups, 0x2035, "CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR", number(4), with("cl_khr_subgroup_named_barrier"))
+	MaxNamedBarrierCountKHR        = device(WorkGroups, 0x2035, "CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR", number(4), with("cl_khr_subgroup_named_barrier").refusal(CommonRefusal))
 	SubGroupSizesIntel             = device(WorkGroups, 0x4108, "CL_DEVICE_SUB_GROUP_SIZES_INTEL", list(8), with("cl_intel_required_subgroup_size"))
 
 	PreferredVectorWidthChar           = device(Arithmetic, 0x1006, "CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR", number(4), since(1, 0))
@@ -133,8 +133,8 @@ var (
 	ExternalMemoryImportHandleTypesKHR = device(Interop, 0x204F, "CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR", enums(4, memoryHandles), with("cl_khr_external_memory"))
 	LinearImageHandleTypesKHR          = device(Interop, 0x2052, "CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR", enums(4, memoryHandles), with("cl_khr_external_memory").refusal(NormalRefusal))
 	SemaphoreTypesKHR                  = device(Interop, 0x204C, "CL_DEVICE_SEMAPHORE_TYPES_KHR", enums(4, semaphoreTypes), with("cl_khr_semaphore"))
-	SemaphoreImportHandleTypesKHR      = device(Interop, 0x204D, "CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore"))
-	SemaphoreExportHandleTypesKHR      = device(Interop, 0x204E, "CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore"))
+	SemaphoreImportHandleTypesKHR      = device(Interop, 0x204D, "CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore").refusal(CommonRefusal))
+	SemaphoreExportHandleTypesKHR      = device(Interop, 0x204E, "CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR", enums(4, semaphoreHandles), with("cl_khr_external_semaphore").refusal(CommonRefusal))
 
 	GlobalMemSize                          = device(Memory, 0x101F, "CL_DEVICE_GLOBAL_MEM_SIZE", number(8).in(InBytes), since(1, 0))
 	GlobalFreeMemoryAMD                    = device(Memory, 0x4039, "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD", list(8).in(InKiB), with(amdQuery).when(isGPU)).volatile()

@@ -62,6 +62,8 @@ type QueueFamily struct {
 	Name                     string
 	Count                    uint32
 	Properties, Capabilities uint64
+	// CapabilitiesUnknown is set where a text states the rest of the family, but not these.
+	CapabilitiesUnknown bool
 }
 
 // DeviceRef is a device's handle and its number in the platform, or -1 where

@@ -2,7 +2,6 @@ package supervise
 
 import (
 	"context"
-	"reflect"
 	"strings"
 	"time"
 
@@ -116,7 +115,7 @@ func (x *exchange) accept(event wire.Event) bool {
 		return true
 	}
 	steps := x.Lanes[at.lane].Steps
-	if event.Err == nil && reflect.TypeOf(event.Result) != reflect.TypeOf(steps[at.step].Job.Gives()) {
+	if event.Err == nil && !wire.Answers(event.Result, steps[at.step].Job) {
 		return false
 	}
 	delete(x.calls, at.lane)

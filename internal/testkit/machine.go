@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -70,6 +71,23 @@ func (m *Machine) Real(names ...string) *Machine {
 		if name == "rusticl" {
 			m.Env = append(m.Env, "RUSTICL_ENABLE=llvmpipe")
 		}
+	}
+	return m
+}
+
+// IntelGenerations are some of the GPUs that Intel's driver can simulate.
+var IntelGenerations = []string{"bdw", "skl", "icllp", "tgllp", "dg2", "pvc"}
+
+// Intel registers Intel's real GPU driver, simulating a GPU of that generation, or with "" none.
+// Its queries and its compiler are the real ones, but kernels do not run.
+func (m *Machine) Intel(generation string) *Machine {
+	m.t.Helper()
+	if runtime.GOARCH != "amd64" {
+		m.t.Skip("Intel's GPU driver is for amd64 only")
+	}
+	m.Register("intel", Need(m.t, "/usr/lib/*/intel-opencl/libigdrcl.so")+"\n")
+	if generation != "" {
+		m.Env = append(m.Env, "NEOReadDebugKeys=1", "SetCommandStreamReceiver=1", "ProductFamilyOverride="+generation)
 	}
 	return m
 }

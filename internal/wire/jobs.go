@@ -19,7 +19,7 @@ var Jobs = []Job{
 func init() {
 	for _, job := range Jobs {
 		gob.RegisterName(reflect.TypeOf(job).Name(), job)
-		gob.RegisterName(reflect.TypeOf(job.Gives()).Name(), job.Gives())
+		gob.RegisterName(reflect.TypeOf(job.gives()).Name(), job.gives())
 	}
 }
 
@@ -125,25 +125,24 @@ type Platform struct {
 	Number  int
 	Handle  uint64
 	Library string
+	IsICD2  bool // it follows version 2 of cl_khr_icd
 }
 
-// The result of each job. Job documents the method.
-
-func (Preload) Gives() Result           { return Done{} }
-func (OpenLoader) Gives() Result        { return Loader{} }
-func (ListPlatforms) Gives() Result     { return Platforms{} }
-func (OpenDriver) Gives() Result        { return Platforms{} }
-func (LoaderInfo) Gives() Result        { return Answer{} }
-func (PlatformInfo) Gives() Result      { return Answer{} }
-func (ListDevices) Gives() Result       { return Count{} }
-func (DeviceInfo) Gives() Result        { return Answer{} }
-func (KernelInfo) Gives() Result        { return Answer{} }
-func (ImageFormats) Gives() Result      { return FormatLists{} }
-func (RunKernel) Gives() Result         { return Done{} }
-func (ReleaseContext) Gives() Result    { return Done{} }
-func (NullDevices) Gives() Result       { return DeviceNames{} }
-func (NullContext) Gives() Result       { return Done{} }
-func (NullContextOfType) Gives() Result { return DeviceNames{} }
+func (Preload) gives() Result           { return Done{} }
+func (OpenLoader) gives() Result        { return Loader{} }
+func (ListPlatforms) gives() Result     { return Platforms{} }
+func (OpenDriver) gives() Result        { return Platforms{} }
+func (LoaderInfo) gives() Result        { return Answer{} }
+func (PlatformInfo) gives() Result      { return Answer{} }
+func (ListDevices) gives() Result       { return Count{} }
+func (DeviceInfo) gives() Result        { return Answer{} }
+func (KernelInfo) gives() Result        { return Answer{} }
+func (ImageFormats) gives() Result      { return FormatLists{} }
+func (RunKernel) gives() Result         { return Done{} }
+func (ReleaseContext) gives() Result    { return Done{} }
+func (NullDevices) gives() Result       { return DeviceNames{} }
+func (NullContext) gives() Result       { return Done{} }
+func (NullContextOfType) gives() Result { return DeviceNames{} }
 
 func (Done) isResult()        {}
 func (Loader) isResult()      {}

@@ -3,7 +3,11 @@
 // sends Events, both encoded with gob.
 package wire
 
-import "github.com/clinfo/clinfo/internal/query"
+import (
+	"reflect"
+
+	"github.com/clinfo/clinfo/internal/query"
+)
 
 // Argument makes a program a worker, when it is the first.
 const Argument = "--internal-worker"
@@ -13,8 +17,12 @@ const Greeting = "clinfo worker 2\n"
 
 // Job is a piece of work, which may take several calls of the driver.
 type Job interface {
-	// Gives returns an empty result of the type that answers the job.
-	Gives() Result
+	gives() Result // an empty result of the type that answers the job
+}
+
+// Answers reports whether a result is of the type that the job gives.
+func Answers(result Result, job Job) bool {
+	return reflect.TypeOf(result) == reflect.TypeOf(job.gives())
 }
 
 // Result is what a job that worked gives back.

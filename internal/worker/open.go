@@ -48,7 +48,7 @@ func openDriver(w work, job wire.OpenDriver) (wire.Platforms, *wire.Error) {
 func (m *machine) add(platforms []opencl.Platform) []wire.Platform {
 	var added []wire.Platform
 	for _, p := range platforms {
-		added = append(added, wire.Platform{Number: len(m.platforms), Handle: uint64(p.Handle), Library: p.DriverFile()})
+		added = append(added, wire.Platform{Number: len(m.platforms), Handle: uint64(p.Handle), Library: p.DriverFile(), IsICD2: p.IsICD2()})
 		m.platforms = append(m.platforms, p)
 	}
 	return added

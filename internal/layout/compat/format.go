@@ -53,7 +53,7 @@ func Format(q *query.Query, value query.Value) string {
 	case query.QueueFamilies:
 		return display.Join(v, " ", func(f query.QueueFamily) string {
 			return fmt.Sprintf("%s:%d:%s:%s", display.Escape(f.Name), f.Count,
-				strings.Join(query.QueuePropertyBits.OfBits(f.Properties), " | "), strings.Join(query.QueueCapabilityBits.OfBits(f.Capabilities), " | "))
+				strings.Join(query.QueuePropertyBits.OfBits(f.Properties), " | "), strings.Join(query.QueueCapabilities.OfCapabilities(f), " | "))
 		})
 	case query.Devices:
 		return FormatDevices(v, " | ")

@@ -183,7 +183,7 @@ func parseQueueFamilies(text string) (query.QueueFamilies, error) {
 		}
 		count, _ := layout.ParseDecimal(parts[2])
 		properties, errProperties := layout.ParseBits(parts[3], "|", query.QueuePropertyBits)
-		capabilities, errCapabilities := layout.ParseBits(parts[4], "|", query.QueueCapabilityBits)
+		capabilities, errCapabilities := layout.ParseBits(parts[4], "|", query.QueueCapabilities)
 		if errProperties != nil || errCapabilities != nil {
 			return nil, layout.ErrUnreadable
 		}

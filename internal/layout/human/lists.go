@@ -71,12 +71,14 @@ func readNamedVersions(text string) (query.NamedVersions, error) {
 }
 
 func (b builder) queueFamilies() rows.Cell {
-	properties, capabilities := b.inWords(query.QueuePropertyBits), b.inWords(query.QueueCapabilityBits)
+	properties := b.inWords(query.QueuePropertyBits)
+	// The last name, that of the default set, lacks the others' prefix.
+	capabilities := append(b.inWords(query.QueueCapabilities[:len(query.QueueCapabilities)-1]), query.Name{Text: "default"})
 	cell := rows.Single(query.QueueFamilyPropertiesIntel, func(families query.QueueFamilies) string {
 		return display.Join(families, "\n", func(f query.QueueFamily) string {
 			return fmt.Sprintf("%-*s(%d)\n%63s  %s\n%63s  %s", nameWidth, display.Escape(f.Name), f.Count,
 				propertiesLabel, strings.Join(properties.OfBits(f.Properties), ", "),
-				capabilitiesLabel, strings.Join(capabilities.OfBits(f.Capabilities), ", "))
+				capabilitiesLabel, strings.Join(capabilities.OfCapabilities(f), ", "))
 		})
 	}, func(text string) (query.QueueFamilies, error) {
 		families := query.QueueFamilies{}

@@ -112,7 +112,7 @@ func answerNode(property compat.Property, answer report.Answer) node {
 			members = append(members, member{f.Name, object{
 				{"count", number(uint64(f.Count))},
 				{"proprerties", bitSet("properties", query.QueuePropertyBits, f.Properties)},
-				{"capabilities", bitSet("capabilities", query.QueueCapabilityBits, f.Capabilities)},
+				{"capabilities", object{{"raw", number(f.Capabilities)}, {"capabilities", texts(query.QueueCapabilities.OfCapabilities(f))}}},
 			}})
 		}
 		return members

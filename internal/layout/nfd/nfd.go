@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
@@ -32,7 +33,10 @@ func Queries(layout.Options) []*query.Query {
 
 // Write prints a report. A pod may get any device of a type, so a label of that
 // type says what holds for all of them, and is left out where that is unknown.
-func Write(w *bufio.Writer, r *report.Report, _ layout.Options) {
+func Write(w *bufio.Writer, r *report.Report, o layout.Options) {
+	if !o.Expiry.IsZero() {
+		fmt.Fprintf(w, "# +expiry-time=%s\n", o.Expiry.UTC().Format(time.RFC3339))
+	}
 	label := func(name, value string) {
 		if value = valid(value); value != "" {
 			fmt.Fprintf(w, "%s%s=%s\n", namespace, valid(prefix+name), value)

@@ -116,7 +116,7 @@ func storeQueueFamily(f query.QueueFamily) queueFamily {
 	return queueFamily{
 		text(f.Name), f.Count,
 		bits{Value: f.Properties, Names: query.QueuePropertyBits.OfBits(f.Properties)},
-		bits{Value: f.Capabilities, Names: query.QueueCapabilityBits.OfBits(f.Capabilities)},
+		bits{Value: f.Capabilities, Names: query.QueueCapabilities.OfBits(f.Capabilities)},
 	}
 }
 

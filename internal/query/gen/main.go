@@ -34,7 +34,7 @@ var sets = []set{
 	{variable: "atomicCapabilities", groups: []string{"cl_device_atomic_capabilities"}},
 	{variable: "enqueueCapabilities", groups: []string{"cl_device_device_enqueue_capabilities"}},
 	{variable: "QueuePropertyBits", groups: []string{"cl_command_queue_properties"}},
-	{variable: "QueueCapabilityBits", groups: []string{"cl_command_queue_capabilities_intel"}},
+	{variable: "queueCapabilityBits", groups: []string{"cl_command_queue_capabilities_intel"}},
 	{variable: "terminateCapabilities", groups: []string{"cl_device_terminate_capability_khr"}},
 	{variable: "affinityDomains", groups: []string{"cl_device_affinity_domain"}},
 	{variable: "affinityDomainsEXT", groups: []string{"cl_affinity_domain_ext"}},

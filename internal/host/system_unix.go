@@ -13,3 +13,6 @@ func groupOf(info fs.FileInfo) int {
 	}
 	return -1
 }
+
+// IsElevated reports whether Windows runs the program as administrator.
+func IsElevated() bool { return false }

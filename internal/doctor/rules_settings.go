@@ -1,0 +1,116 @@
+package doctor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// PoCL links each kernel with the system's linker, and aborts where that fails.
+func missingLinker(a *assessment) {
+	for _, d := range a.unexplained() {
+		for _, failed := range a.failedKernels(d) {
+			if d.family == pocl && strings.Contains(failed.Output+failed.Log+a.view.output, "linker command failed") {
+				a.faultExplained = true
+				a.explainDriver(d, Finding{
+					ID: "linker-missing", Severity: Error, Title: "PoCL cannot link a kernel", Evidence: describe(failed), Log: cmp.Or(failed.Output, failed.Log),
+					Fix: likely("Install a linker, and the development files of the C library and the compiler.", a.install(linkerPackages)...),
+				})
+			}
+		}
+	}
+}
+
+func unwritableCache(a *assessment) {
+	const variable = "POCL_CACHE_DIR"
+	for _, d := range a.unexplained() {
+		failsToBuild := slices.ContainsFunc(a.view.devicesOf(d), func(device report.Located) bool { return a.view.KernelRuns[device.ID()] != nil })
+		if d.family != pocl || d.alone.count() > 0 && !failsToBuild {
+			continue
+		}
+		command := `export ` + variable + `="$(mktemp -d)"`
+		if a.onWindows() {
+			command = a.export(variable + `=%TEMP%\pocl`)
+		}
+		if fresh := a.try(trial{first: d.Library, scratch: variable, kernel: true}); fresh.usable() > 0 {
+			a.explainDriver(d, Finding{
+				ID: "cache-unwritable", Severity: Error, Title: "PoCL cannot use its cache folder",
+				Evidence: append(a.symptom(d), "its cache is "+a.poclCache),
+				Fix: likely("Make that folder writable, or give PoCL another.", command).
+					worked("with "+variable+" set to an empty folder", d.name(), fresh),
+			})
+		}
+	}
+}
+
+func rusticlDisabled(a *assessment) {
+	var wanted []string
+	for _, gpu := range a.lostGPUs() {
+		if name := galliumNames[gpu.Driver]; name != "" && !slices.Contains(wanted, name) {
+			wanted = append(wanted, name)
+		}
+	}
+	if len(wanted) > 0 {
+		a.enableRusticl(strings.Join(wanted, ","), a.mildIfAGPUWorks(a.errorIfNoneWorks(Warning), Note))
+	}
+}
+
+// rusticl's device on the CPU is a last resort, and no reason for alarm beside a real one or a real fault.
+func rusticlOnTheCPU(a *assessment) {
+	severity := a.errorIfNoneWorks(Note)
+	if a.hasError() {
+		severity = Note
+	}
+	if d := a.driverOf(rusticl); d != nil && d.alone.count() == 0 && len(a.workingGPUs()) == 0 {
+		a.enableRusticl("llvmpipe", severity)
+	}
+}
+
+func (a *assessment) enableRusticl(names string, severity Severity) {
+	const variable = "RUSTICL_ENABLE"
+	d, setting := a.driverOf(rusticl), variable+"="+names
+	if d == nil || a.explainedDrivers[d] {
+		return
+	}
+	enabled := a.try(trial{first: d.Library, set: setting})
+	if enabled.gain(d.alone) == 0 {
+		return
+	}
+	f := Finding{
+		ID: "rusticl-disabled", Severity: severity, Title: "rusticl is not switched on", Evidence: []string{variable + " is not set"},
+		Fix: likely("Set it where the application starts: for a service, in its unit.", a.export(setting)).worked("with "+setting, d.name(), enabled),
+	}
+	if a.isSet(variable) {
+		f.Title, f.Evidence = a.setting(variable)+" does not switch on rusticl's "+names, []string{a.setting(variable)}
+	}
+	a.explainedDrivers[d] = true
+	a.explainRestored(enabled, f)
+}
+
+func disabledFeatures(a *assessment) {
+	const variable = "RUSTICL_FEATURES"
+	d := a.driverOf(rusticl)
+	withFP64 := func(r *run) int {
+		return len(slices.DeleteFunc(r.Report.Devices(), func(device report.Located) bool {
+			supported, _ := device.Device.Supports(query.DoubleFPConfig)
+			return !supported
+		}))
+	}
+	if d == nil || d.alone.fault() != nil || withFP64(d.alone) == d.alone.count() {
+		return
+	}
+	setting := variable + "=" + strings.TrimPrefix(a.variables[variable]+",fp64", ",")
+	if gained := withFP64(a.try(trial{first: d.Library, set: setting})) - withFP64(d.alone); gained > 0 {
+		a.add(Finding{
+			ID: "feature-disabled", Severity: Note, Title: "rusticl keeps double precision switched off", Evidence: []string{variable + " does not name fp64"},
+			Fix: Fix{
+				Text: "If an application needs fp64, set it in that application's environment.", Commands: []string{a.export(setting)},
+				Tried: true, Result: "with " + setting + ", rusticl offers fp64 on " + display.Plural(gained, "more device"),
+			},
+		})
+	}
+}

@@ -1,5 +1,0 @@
-package host
-
-import "io/fs"
-
-func groupOf(fs.FileInfo) int { return -1 }

@@ -1,0 +1,58 @@
+package test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clinfo/clinfo/internal/host"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+// Debian's clinfo prints what was on its stack for a LUID that the driver leaves unset.
+var unsetLUID = regexp.MustCompile(`LUID`)
+
+func TestIntelsGPUsAgainstDebians(t *testing.T) {
+	for _, generation := range testkit.IntelGenerations {
+		t.Run(generation, func(t *testing.T) {
+			t.Parallel()
+			m := testkit.NewMachine(t).Intel(generation)
+			for _, layout := range []string{"--human", "--raw"} {
+				ours := m.Run(layout).Exits(0)
+				theirs := sourcePosition.ReplaceAllString(m.Capture(m.Command(testkit.Unpacked(t, "clinfo"), layout)).Exits(0).Stdout, "<")
+				lines := strings.Split(ours.Stdout, "\n")
+				for line := range strings.SplitSeq(theirs, "\n") {
+					if !slices.Contains(lines, line) && !excused.MatchString(line) && !unsetLUID.MatchString(line) {
+						t.Errorf("%s: ours lacks %q", layout, line)
+					}
+				}
+				if ours.Stderr != "" || len(lines) < 100 {
+					t.Errorf("%s: %d lines, and on standard error: %s", layout, len(lines), ours.Stderr)
+				}
+			}
+		})
+	}
+}
+
+func TestDefaultQueueCapabilitiesHaveAName(t *testing.T) {
+	m := testkit.NewMachine(t).Intel("skl")
+	for layout, name := range map[string]string{"--raw": ":CL_QUEUE_DEFAULT_CAPABILITIES_INTEL", "--json": "CL_QUEUE_DEFAULT_CAPABILITIES_INTEL", "--human": "Capabilities  default"} {
+		m.Input = m.Run(layout).Exits(0).Stdout
+		testkit.Contains(t, m.Input, name)
+		testkit.Contains(t, m.Run("--from=-", layout).Exits(0).Stdout, name)
+	}
+}
+
+func TestIntelsDriverWithoutItsGPUIsIdle(t *testing.T) {
+	if host.This().HasRenderNodeOf(host.Intel) {
+		t.Skip("this machine has an Intel GPU")
+	}
+	m := testkit.NewMachine(t).Intel("").Real("pocl")
+	if said := m.Run().Exits(0).Stderr; said != "" {
+		t.Error(said)
+	}
+	examined := m.Run("doctor").Exits(0).Stdout
+	testkit.Contains(t, examined, "No hardware here for Intel's GPU driver")
+	testkit.Lacks(t, examined, "einstall")
+}
