@@ -40,7 +40,7 @@ func (r *run) diffCommand() *cobra.Command {
 FILE@P:D picks one device of a report, and @P:D one of this machine.
 What only one side states is no difference.
 
-Exit status: 0 same; 1 different; 2 wrong usage, or unreadable input.`,
+Exit status: 0 same; 1 different; 2 wrong usage, unreadable input, or nothing to compare.`,
 		Example: `  clinfo diff before.json
   clinfo diff works.txt fails.txt --format markdown
   clinfo diff @0:0 @1:0`,
@@ -99,7 +99,7 @@ func (c *diffCommand) execute(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	result := diff.Compare(sources[0].Report, sources[1].Report)
+	result := diff.Compare(c.abridged(sources[0]).Report, c.abridged(sources[1]).Report)
 	result.NameA = c.redacted(sources[0].Name)
 	result.NameB = c.redacted(sources[1].Name)
 	if c.redact {
@@ -108,7 +108,10 @@ func (c *diffCommand) execute(arguments []string) error {
 		c.redactor().Report(sources[1].Report)
 		result.Reread(c.redacted)
 	}
-	if !result.Same() {
+	if result.IsVoid {
+		c.warn("nothing could be compared: the two reports state no property of the same device")
+		c.status = statusUsage
+	} else if !result.Same() {
 		c.status = statusNo
 	}
 	write := []func(*bufio.Writer, diff.Result, diff.Options){diff.WriteText, diff.WriteJSON, diff.WriteMarkdown}[format]

@@ -34,6 +34,7 @@ type format struct {
 	several       bool // --from may repeat
 	needsPlatform bool // without one, the status is 1
 	nullCalls     bool
+	perDevice     bool // it repeats a platform's values for each device
 	forCollector  bool // it is written even when nothing is selected, or a stale file would stay
 }
 
@@ -45,9 +46,9 @@ var formats = []format{
 	{name: "list", queries: list.Queries, write: single(list.Write), asList: single(list.Write)},
 	{name: "summary", queries: summary.Queries, write: summary.Write, several: true, needsPlatform: true},
 	{name: "snapshot", queries: snapshot.Queries, write: single(snapshot.Write), nullCalls: true},
-	{name: "markdown", queries: markdown.Queries, write: single(markdown.Write)},
-	{name: "html", queries: page.Queries, write: page.Write, several: true},
-	{name: "prometheus", queries: prometheus.Queries, write: single(prometheus.Write), forCollector: true},
+	{name: "markdown", queries: markdown.Queries, write: single(markdown.Write), perDevice: true},
+	{name: "html", queries: page.Queries, write: page.Write, several: true, perDevice: true},
+	{name: "prometheus", queries: prometheus.Queries, write: single(prometheus.Write), perDevice: true, forCollector: true},
 	{name: "nfd", queries: nfd.Queries, write: single(nfd.Write), forCollector: true},
 }
 

@@ -169,6 +169,9 @@ func (c *reportCommand) execute() error {
 	}
 	shown, anyShown := slices.Clone(sources), false
 	for i := range shown {
+		if c.chosen.perDevice {
+			shown[i] = c.abridged(shown[i])
+		}
 		if c.selects() {
 			shown[i].Report = shown[i].Report.Select(c.keeps)
 		}

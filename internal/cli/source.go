@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/paste"
+	"github.com/clinfo/clinfo/internal/query"
 )
 
 // reportNumbers is the flag --report.
@@ -53,6 +55,14 @@ func (r *run) readAll(n reportNumbers, paths []string) ([]layout.Source, error) 
 		}
 	}
 	return sources, nil
+}
+
+// abridged is for the outputs that show a platform's values beside each of its devices.
+func (r *run) abridged(source layout.Source) layout.Source {
+	if shortened := layout.Abridge(source.Report); len(shortened) > 0 {
+		r.warn(fmt.Sprintf("%s: too long to repeat for each device, and shortened: %s", source.Name, display.Several(display.Map(shortened, (*query.Query).String), 3)))
+	}
+	return source
 }
 
 func (r *run) readSource(path string, choice int) (source layout.Source, err error) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/display"
@@ -18,15 +19,21 @@ func (r *run) warnOfProblems(source layout.Source, faultsOnly bool) {
 	if source.Name != "" {
 		prefix = source.Name + ": "
 	}
-	for _, problem := range source.Report.Problems {
-		if faultsOnly && !problem.IsFault() {
-			continue
-		}
+	problems := slices.DeleteFunc(slices.Clone(source.Report.Problems), func(p report.Problem) bool { return faultsOnly && !p.IsFault() })
+	const mostForAFile = 5
+	if source.Name != "" && !r.verbose && len(problems) > mostForAFile {
+		// What concerns the whole report matters more than any one line.
+		isOfALine := func(p report.Problem) bool { return strings.HasPrefix(p.Message, "line ") }
+		problems = slices.Concat(slices.DeleteFunc(slices.Clone(problems), isOfALine), slices.DeleteFunc(problems, func(p report.Problem) bool { return !isOfALine(p) }))
+		defer r.warn(fmt.Sprintf("%sand %d more; --verbose lists them", prefix, len(problems)-(mostForAFile-1)))
+		problems = problems[:mostForAFile-1]
+	}
+	for _, problem := range problems {
 		if problem.Kind != report.ProblemText && source.Name != "" {
 			problem.Message = "recorded: " + problem.Message
 		}
 		r.warn(prefix + problem.Message)
-		if r.verbose || problem.Kind != report.ProblemText {
+		if r.verbose || source.Name == "" {
 			fmt.Fprint(os.Stderr, display.Log(r.redacted(problem.Log), "    ", r.verbose))
 		}
 	}

@@ -19,6 +19,8 @@ type Result struct {
 	PlatformsGone, PlatformsCame []*report.Platform
 	// Devices that one side shows and the other, being partial, may well have.
 	UnseenInB, UnseenInA []report.Located
+	// IsVoid is set where a report is so partial that nothing could be compared.
+	IsVoid bool
 }
 
 // Pair is one device in both reports.
@@ -40,7 +42,7 @@ type Change struct {
 
 // Same reports whether nothing differs.
 func (r Result) Same() bool {
-	return len(r.Gone)+len(r.Came)+len(r.PlatformsGone)+len(r.PlatformsCame) == 0 &&
+	return !r.IsVoid && len(r.Gone)+len(r.Came)+len(r.PlatformsGone)+len(r.PlatformsCame) == 0 &&
 		!slices.ContainsFunc(r.Pairs, func(p Pair) bool { return len(p.Changes) > 0 })
 }
 
@@ -94,6 +96,10 @@ func Compare(a, b *report.Report) Result {
 		}
 	}
 	result.PlatformsGone, result.PlatformsCame = emptyPlatformsOnlyIn(a, b), emptyPlatformsOnlyIn(b, a)
+	countsA, _ := a.Counts()
+	countsB, _ := b.Counts()
+	bothHaveNone := len(p.a)+len(p.b) == 0 && countsA && countsB
+	result.IsVoid = result.Same() && !bothHaveNone && !slices.ContainsFunc(result.Pairs, func(p Pair) bool { return p.Equal > 0 })
 	return result
 }
 
@@ -191,6 +197,15 @@ func common(a, b query.Value) (query.Value, query.Value) {
 		if y, isAddress := b.(query.PCI); isAddress && x.HasDomain != y.HasDomain {
 			x.HasDomain, y.HasDomain = false, false
 			return x, y
+		}
+	case query.QueueFamilies:
+		y, _ := b.(query.QueueFamilies)
+		if slices.ContainsFunc(slices.Concat(x, y), func(f query.QueueFamily) bool { return f.CapabilitiesUnknown }) {
+			forget := func(f query.QueueFamily) query.QueueFamily {
+				f.Capabilities, f.CapabilitiesUnknown = 0, true
+				return f
+			}
+			return query.QueueFamilies(display.Map(x, forget)), query.QueueFamilies(display.Map(y, forget))
 		}
 	case query.NamedVersions:
 		// JSON keeps only the highest version of each name.

@@ -60,6 +60,9 @@ func (r Result) unpaired(line func(sign, text string)) {
 }
 
 func (r Result) verdict() string {
+	if r.IsVoid {
+		return "Nothing could be compared."
+	}
 	if r.Same() {
 		return "No differences."
 	}

@@ -202,5 +202,13 @@ func PCI(a query.PCI) string {
 	return address
 }
 
-// Name returns a device's name, escaped, or Unknown.
-func Name(d *report.Device) string { return Answer(query.DeviceName, d.Answers[query.DeviceName]) }
+// Name returns a device's name, escaped, or Unknown. A cut report may have only its board's.
+func Name(d *report.Device) string {
+	if !d.Answers[query.DeviceName].Present() && BoardName(d) != "" {
+		return BoardName(d)
+	}
+	return Answer(query.DeviceName, d.Answers[query.DeviceName])
+}
+
+// BoardName returns the name that an AMD card is sold under, escaped, or "".
+func BoardName(d *report.Device) string { return Tidy(d.Answers[query.BoardNameAMD].TextOrEmpty()) }

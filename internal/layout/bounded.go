@@ -9,6 +9,9 @@ import (
 	"github.com/clinfo/clinfo/internal/query"
 )
 
+// ErrLongList is the error of a Bounded that is too long.
+var ErrLongList = fmt.Errorf("a list is past the limits of %d devices and %d platforms", query.MaxDevices, query.MaxPlatforms)
+
 // Bounded is a JSON array that refuses to outgrow the limit on devices, since
 // an item of three bytes may take hundreds in memory.
 type Bounded[Item any] []Item
@@ -25,7 +28,7 @@ func (b *Bounded[Item]) UnmarshalJSON(data []byte) error {
 	}
 	for *b = (Bounded[Item]{}); decoder.More(); {
 		if len(*b) == query.MaxDevices {
-			return fmt.Errorf("a list is past the limits of %d devices and %d platforms", query.MaxDevices, query.MaxPlatforms)
+			return ErrLongList
 		}
 		var item Item
 		if err := decoder.Decode(&item); err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxWarnings    = 20
+	maxWarnings    = 200
 	maxUnknownRows = 200
 )
 
@@ -135,6 +135,9 @@ func (d *Draft) Warn(line int, message string) {
 		d.problem(fmt.Sprintf("line %d: %s", line, message), "")
 	}
 }
+
+// Note says something about the whole report.
+func (d *Draft) Note(message string) { d.problem(message, "") }
 
 // Unreadable warns of a value, and returns the answer that stands in for it.
 func (d *Draft) Unreadable(line int, label, text, why string) report.Answer {

@@ -45,12 +45,16 @@ type Line struct {
 	Cut      bool // the text ends here, without a line end
 	// MayContinue marks what may be the rest of the line before, where a wrap could not be undone.
 	MayContinue bool
+	// AfterCommand marks the first line after one that shows clinfo being run.
+	AfterCommand bool
 }
 
 // Syntax recognises one layout in a text.
 type Syntax interface {
 	// IsRow reports whether the text starts as a line of this layout does.
 	IsRow(text string) bool
+	// IsTelling reports whether the text is a line that only clinfo would print.
+	IsTelling(text string) bool
 	// Start returns a reader that has taken the line, if a report can start
 	// there. A weak sign counts only where idle: no other report is under way.
 	Start(line Line, idle bool) Reader

@@ -46,6 +46,7 @@ func (v visitor) Visit(node *ast.Node) { v(node) }
 
 // Compile checks an expression. Its errors show the place.
 func Compile(source string) (*Condition, error) {
+	source = multiplyUnits(source)
 	c, err := compile(source)
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		// A snippet is "\n | source\n | ....^".
@@ -73,6 +74,8 @@ func compile(source string) (*Condition, error) {
 	}
 	_, _ = checker.Check(tree, r.config) // only for the types; comparisons of versions still fail it
 	ast.Walk(&tree.Node, visitor(r.rewriteComparison))
+	ast.Walk(&tree.Node, visitor(r.checkArithmetic))
+	r.checkLoops(&tree.Node)
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -99,6 +102,10 @@ func (r *rewriter) configure() {
 		expr.Env(struct{}{}),
 		expr.Function(versionFunction, toVersion, new(func(string) version), new(func(version) version)),
 		expr.Function(compareFunction, compareVersions, new(func(value, value) int)),
+		expr.Function(stepFunction, r.step, new(func() bool)),
+		expr.Function(arithmeticFunction, func(arguments ...value) (value, error) {
+			return exactly(arguments[0].(string), arguments[1].(int), arguments[2].(int))
+		}, new(func(string, int, int) int)),
 		expr.Function(passedFunction, r.notePassed, new(func(bool) bool)),
 	} {
 		option(r.config)
@@ -224,7 +231,10 @@ func (r *rewriter) rewriteVariable(node *ast.Node) {
 	}
 	name := identifier.Value
 	if size, isSize := sizes[name]; isSize {
-		ast.Patch(node, &ast.IntegerNode{Value: size})
+		if int64(int(size)) != size {
+			r.fail(identifier, name+" is too large for a 32-bit program")
+		}
+		ast.Patch(node, &ast.IntegerNode{Value: int(size)})
 	} else if v, known := r.variables[name]; known {
 		ast.Patch(node, r.reader(name, v))
 	} else {

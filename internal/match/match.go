@@ -22,6 +22,7 @@ type Condition struct {
 	terms   []string // the operands of its outermost "&&"
 
 	device report.Located
+	steps  int      // of its loops
 	passed int      // terms that have held
 	seen   []string // the values read for the term after those
 }
@@ -53,7 +54,8 @@ func (c *Condition) Holds(d report.Located) bool { return c.Test(d).Passes }
 
 // Test evaluates the expression. A device whose evaluation reads an unknown value does not pass.
 func (c *Condition) Test(d report.Located) Verdict {
-	c.device, c.passed, c.seen = d, 0, nil
+	c.device = d
+	c.steps, c.passed, c.seen = 0, 0, nil
 	result, err := vm.Run(c.program, struct{}{})
 	if passes, _ := result.(bool); passes && err == nil {
 		return Verdict{Passes: true}

@@ -21,7 +21,7 @@ type variable struct {
 	read    func(d report.Located) value // nil where it is unknown
 }
 
-var sizes = map[string]int{"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
+var sizes = map[string]int64{"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12}
 
 func variables() map[string]variable {
 	all := map[string]variable{
@@ -79,10 +79,10 @@ func ofQuery(q *query.Query) variable {
 	case query.KindBool:
 		return ofAnswer(q, func(v query.Bool) (bool, bool) { return bool(v), true })
 	case query.KindNumber:
-		return ofAnswer(q, func(v query.Number) (int, bool) { return int(v), v <= math.MaxInt64 })
+		return ofAnswer(q, func(v query.Number) (int, bool) { return int(v), v <= math.MaxInt })
 	case query.KindNumbers:
 		return ofAnswer(q, func(v query.Numbers) ([]int, bool) {
-			return display.Map(v, func(n uint64) int { return int(min(n, math.MaxInt64)) }), true
+			return display.Map(v, func(n uint64) int { return int(min(n, math.MaxInt)) }), true
 		})
 	case query.KindVersion:
 		return ofAnswer(q, func(v query.Version) (version, bool) { return findVersion(v.String()) })

@@ -16,6 +16,8 @@ type line struct {
 	margin int    // how many characters of quoting stood before it
 	rest   string // the input from this line on
 	cut    bool   // it has no line end
+	// isOtherTools is set for a line of a known tool's output, whose body is left empty.
+	isOtherTools bool
 }
 
 func (l line) trimmed() string { return strings.TrimSpace(l.body) }
@@ -30,6 +32,9 @@ type lineCleaner struct {
 	previous           string // the last line's text
 	depth              int    // and how often it was quoted
 	prefix             linePrefix
+	side               diffSide
+	inTool             bool
+	firstTool          string // the first other tool whose output was met
 }
 
 func (c *lineCleaner) clean(text string) iter.Seq[line] {
@@ -38,11 +43,16 @@ func (c *lineCleaner) clean(text string) iter.Seq[line] {
 			c.number++
 			l := line{number: c.number, rest: text}
 			l.raw, text, l.cut = cutLine(text)
+			var isShown bool
+			if l.raw, isShown = c.side.of(l.raw); !isShown {
+				continue
+			}
 			if l.raw != "" {
 				visible := removeInvisible(l.raw)
 				c.learn(visible, text)
 				unquoted := c.unquote(c.prefix.remove(visible))
 				l.body, l.margin = c.unescapeNames(c.removeMarkup(unquoted)), len(visible)-len(unquoted)
+				c.hideOtherTools(&l)
 			}
 			if !yield(l) {
 				return

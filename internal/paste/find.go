@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/layout/classic"
@@ -13,30 +16,59 @@ import (
 	"github.com/clinfo/clinfo/internal/layout/raw"
 )
 
+var syntaxes = sync.OnceValue(func() []layout.Syntax {
+	return []layout.Syntax{classic.Syntax(), human.Syntax(), raw.Syntax(), list.Syntax()}
+})
+
 // finder hands each line to the report under way, or starts another.
 type finder struct {
-	syntaxes []layout.Syntax
-	chooser  *chooser
-	reader   layout.Reader
-	err      error
+	chooser *chooser
+	lines   lineCleaner
+	reader  layout.Reader
+	// afterCommand is set from a line that runs clinfo until the next one.
+	afterCommand bool
+	err          error
 }
 
+// find reads a unified diff twice, as the report before and the report after.
 func find(text string, c *chooser) error {
-	f := finder{syntaxes: []layout.Syntax{classic.Syntax(), human.Syntax(), raw.Syntax(), list.Syntax()}, chooser: c}
-	var lines lineCleaner
+	f := finder{chooser: c}
+	for text != "" && f.err == nil {
+		var plain, hunks string
+		plain, hunks, text = cutDiff(text)
+		f.read(plain)
+		start := f.lines
+		for _, side := range []diffSide{before, after} {
+			if hunks != "" {
+				f.lines = start
+				f.lines.side = side
+				f.read(hunks)
+			}
+		}
+		f.lines.side = 0
+	}
+	c.otherTool = f.lines.firstTool
+	return f.err
+}
+
+func (f *finder) read(text string) {
 	for segment := range segments(text) {
-		joiner := unwrapper{wrap: surveyWrap(lines, segment, f.isRow), isRow: f.isRow, emit: f.splitAndTake}
+		joiner := unwrapper{wrap: surveyWrap(f.lines, segment), emit: f.splitAndTake}
 		var document jsonCollector
-		for line := range lines.clean(segment) {
-			if taken, complete := document.collect(line); complete {
+		for line := range f.lines.clean(segment) {
+			switch taken, complete := document.collect(line); {
+			case complete:
 				joiner.flush()
 				f.takeDocument(&document)
-			} else if !taken {
+			case line.isOtherTools:
+				joiner.flush()
+				f.finish()
+			case !taken:
 				f.refuseQuotedPrintable(line)
 				joiner.push(line)
 			}
 			if f.err != nil {
-				return f.err
+				return
 			}
 		}
 		joiner.flush()
@@ -45,7 +77,6 @@ func find(text string, c *chooser) error {
 		}
 	}
 	f.finish()
-	return f.err
 }
 
 // segments parts a text before each line that starts a report, since each may
@@ -77,15 +108,12 @@ func segments(text string) iter.Seq[string] {
 // The shortest rows are a list's, such as "0: a".
 func mayBeRow(text string) bool { return len(text) >= 6 || strings.IndexByte(text, ':') > 0 }
 
-func (f *finder) isRow(text string) bool {
-	if mayBeRow(text) {
-		for _, syntax := range f.syntaxes {
-			if syntax.IsRow(text) {
-				return true
-			}
-		}
-	}
-	return false
+func isRow(text string) bool {
+	return mayBeRow(text) && slices.ContainsFunc(syntaxes(), func(s layout.Syntax) bool { return s.IsRow(text) })
+}
+
+func isTelling(text string) bool {
+	return mayBeRow(text) && slices.ContainsFunc(syntaxes(), func(s layout.Syntax) bool { return s.IsTelling(text) })
 }
 
 // Decoding mail is a mail program's job, and reading it undecoded gives wrong values.
@@ -95,14 +123,14 @@ func (f *finder) refuseQuotedPrintable(l line) {
 	if !softBreak && !strings.HasSuffix(text, "=20") && !strings.Contains(text[:min(len(text), 80)], ":=09") {
 		return
 	}
-	if f.isRow(text) {
+	if isRow(text) {
 		f.err = fmt.Errorf("line %d: this is raw quoted-printable mail; save the message as plain text from a mail program", l.number)
 	}
 }
 
 func (f *finder) splitAndTake(l layout.Line) {
 	const shortestJoined = 24
-	for _, syntax := range f.syntaxes {
+	for _, syntax := range syntaxes() {
 		if len(l.Text) < shortestJoined {
 			break
 		}
@@ -126,22 +154,61 @@ func (f *finder) takeEach(pieces iter.Seq[string], l layout.Line) {
 }
 
 func (f *finder) take(l layout.Line) {
-	if f.err != nil || f.reader != nil && f.reader.Take(l) {
+	l.AfterCommand = f.afterCommand
+	f.afterCommand = false
+	if f.err != nil || (f.reader != nil && f.reader.Take(l)) {
 		return
 	}
 	if mayBeRow(l.Text) {
 		idle := f.reader == nil || f.reader.Ended()
-		for _, syntax := range f.syntaxes {
-			if started := syntax.Start(l, idle); started != nil {
-				f.finish()
-				f.reader = started
-				return
-			}
+		if f.start(l, idle) {
+			return
+		}
+		if isCommand, isClinfo := commandIn(l.Text); isCommand {
+			f.finish()
+			f.afterCommand = isClinfo
+			return
+		}
+		if row := rowAfterWords(l.Text); idle && row != "" && f.start(layout.Line{Number: l.Number, Text: row, Cut: l.Cut}, idle) {
+			return
 		}
 	}
 	if f.reader != nil {
 		f.reader.Skip(l)
 	}
+}
+
+func (f *finder) start(l layout.Line, idle bool) bool {
+	for _, syntax := range syntaxes() {
+		if started := syntax.Start(l, idle); started != nil {
+			f.finish()
+			f.reader = started
+			return true
+		}
+	}
+	return false
+}
+
+// rowAfterWords returns the row that follows a few words, such as "output:", or "".
+func rowAfterWords(text string) string {
+	const mostWords, longestRow = 60, 4000
+	if len(text) > longestRow || !unicode.IsLetter(rune(text[0])) {
+		return ""
+	}
+	if before, _, found := cutAtStart(text); found && strings.HasSuffix(strings.TrimSpace(before), ":") {
+		return text[len(before):]
+	}
+	if !hasPadding(text) {
+		return ""
+	}
+	for at := 1; at < min(len(text)-1, mostWords); at++ {
+		// The rest of an unknown label is set off by one blank, and a row from the words before it by more, or by a colon.
+		isSetOff := text[at] == ' ' && (text[at-1] == ':' || text[at-1] == ' ' || strings.HasPrefix(text[at+1:], "Number of platforms"))
+		if isSetOff && text[at+1] != ' ' && isTelling(text[at+1:]) {
+			return text[at+1:]
+		}
+	}
+	return ""
 }
 
 func (f *finder) finish() {

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/layout/jsonreport"
 	"github.com/clinfo/clinfo/internal/layout/snapshot"
@@ -19,9 +22,11 @@ var firstKeys = []string{snapshot.VersionKey, "platforms", "devices", "icd_loade
 
 // jsonCollector gathers the lines of one JSON document.
 type jsonCollector struct {
-	data              []byte
-	line              int
-	depth             int
+	data  []byte
+	line  int
+	ends  []int32 // the offset in data at which each line ends
+	depth int
+
 	inString, escaped bool
 	stringSize        int
 	overlong          bool
@@ -49,8 +54,11 @@ func (c *jsonCollector) collect(l line) (taken, complete bool) {
 		}
 		c.line = l.number
 	} else if !c.inString && (l.body == "" || l.body[0] <= ' ' || l.body[0] == '}') {
-		// Only for the numbers of lines. Any other break may be a terminal's, inside a token.
+		// Any other break may be a terminal's, inside a token.
 		c.data = append(c.data, '\n')
+	}
+	for len(c.ends) < l.number-c.line {
+		c.ends = append(c.ends, int32(len(c.data)))
 	}
 	for i := range len(l.body) {
 		switch b := l.body[i]; {
@@ -78,19 +86,70 @@ func (c *jsonCollector) collect(l line) (taken, complete bool) {
 }
 
 // read reads the document, and makes way for the next.
-func (c *jsonCollector) read() (found layout.Found, err error) {
-	data, line, overlong := c.data, c.line, c.overlong
-	if *c = (jsonCollector{}); overlong {
-		return found, fmt.Errorf("line %d: the JSON holds a string past the limit of 16 MiB", line)
+func (c *jsonCollector) read() (layout.Found, error) {
+	document := *c
+	*c = jsonCollector{}
+	if document.overlong {
+		return layout.Found{}, fmt.Errorf("line %d: the JSON holds a string past the limit of 16 MiB", document.line)
 	}
-	if bytes.Contains(data, []byte(`"`+snapshot.VersionKey+`"`)) {
-		found, err = snapshot.Read(data, line)
-	} else {
-		found, err = jsonreport.Read(data, line)
+	found, err := document.decode()
+	if errors.As(err, new(*json.SyntaxError)) && document.mend() {
+		found, err = document.decode()
 	}
-	if syntax, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
-		line += bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
-		err = fmt.Errorf("line %d: broken JSON: %w", line, err)
+	if broken, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
+		at := min(int(broken.Offset), len(document.data)) - 1
+		why := fmt.Sprintf("it cannot go on with %q", display.Shorten(string(document.data[at:min(at+20, len(document.data))]), 12))
+		if document.depth > 0 && at == len(document.data)-1 {
+			why = "it is cut short"
+		}
+		err = fmt.Errorf("line %d: broken JSON: %s", document.lineAt(at), why)
 	}
 	return found, err
+}
+
+func (c *jsonCollector) decode() (layout.Found, error) {
+	if bytes.Contains(c.data, []byte(`"`+snapshot.VersionKey+`"`)) {
+		return snapshot.Read(c.data, c.line)
+	}
+	return jsonreport.Read(c.data, c.lineAt)
+}
+
+func (c *jsonCollector) lineAt(offset int) int {
+	ended, _ := slices.BinarySearch(c.ends, int32(offset+1))
+	return c.line + ended
+}
+
+// flaws matches a string, or what is wrong outside of one: a bare handle, or a comma before a list's first item.
+var flaws = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|0x[0-9a-fA-F]+|\(nil\)|\[ *,`) })
+
+// mend puts right what the distributions' clinfo writes wrong, and reports whether it changed anything.
+func (c *jsonCollector) mend() bool {
+	const largestMended = 8 << 20 // that clinfo writes 15 KB for a device
+	if len(c.data) > largestMended {
+		return false
+	}
+	var mended []byte
+	kept, line := 0, 0
+	for _, at := range flaws().FindAllIndex(c.data, -1) {
+		for ; line < len(c.ends) && int(c.ends[line]) <= at[0]; line++ {
+			c.ends[line] += int32(len(mended) - kept)
+		}
+		mended = append(mended, c.data[kept:at[0]]...)
+		kept = at[1]
+		switch flaw := c.data[at[0]:at[1]]; flaw[0] {
+		case '"':
+			mended = append(mended, bytes.ReplaceAll(flaw, []byte("\t"), []byte(`\t`))...)
+		case '[':
+			mended = append(mended, '[')
+		default:
+			mended = fmt.Appendf(mended, `"%s"`, flaw)
+		}
+	}
+	for ; line < len(c.ends); line++ {
+		c.ends[line] += int32(len(mended) - kept)
+	}
+	mended = append(mended, c.data[kept:]...)
+	isChanged := !bytes.Equal(mended, c.data)
+	c.data = mended
+	return isChanged
 }

@@ -71,7 +71,7 @@ type survey struct {
 	beforeWord, beforeWordAndRow int
 }
 
-func surveyWrap(lines lineCleaner, segment string, isRow func(string) bool) wrap {
+func surveyWrap(lines lineCleaner, segment string) wrap {
 	var s survey
 	var previous line // the last line, if it was a row or more of an extension list
 	sawRow := false
@@ -120,6 +120,9 @@ func (s *survey) noteBreak(row, next line) bool {
 		}
 	}
 	rest := s.body(next)
+	if s.widthOf(next, inColumns) == s.widthOf(row, inColumns) && looksLikeListed(rest) {
+		return true // a piece as wide as its row, so the next may go on too
+	}
 	if len(rest) > 4*widest || !strings.Contains(row.body, " cl_") && !strings.HasPrefix(strings.TrimSpace(rest), "cl_") {
 		return false
 	}
@@ -147,6 +150,25 @@ func isName(word string) bool {
 	return !strings.ContainsFunc(word, func(r rune) bool {
 		return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
 	})
+}
+
+// looksLikeListed reports whether a text could be a piece of a list of names, such as kernels or extensions.
+func looksLikeListed(text string) bool {
+	words := strings.Fields(text)
+	for i, word := range words {
+		isPiece := i == 0 || i == len(words)-1
+		if !isName(strings.Map(withoutSeparators, word)) || (!isPiece && !strings.ContainsAny(word, "_;")) {
+			return false
+		}
+	}
+	return strings.ContainsAny(text, "_;")
+}
+
+func withoutSeparators(r rune) rune {
+	if strings.ContainsRune(";.-", r) {
+		return -1
+	}
+	return r
 }
 
 // isExtensionList allows for a piece of a name at either end.

@@ -10,8 +10,7 @@ import (
 // unwrapper joins the pieces of wrapped lines.
 type unwrapper struct {
 	wrap
-	isRow func(string) bool
-	emit  func(layout.Line)
+	emit func(layout.Line)
 
 	first     line
 	joined    strings.Builder // empty while first is all there is
@@ -46,7 +45,8 @@ func (u *unwrapper) mayContinue(text string) bool {
 	last := u.first.body
 	closesBracket := strings.Contains(text, ")") && strings.Count(text, ")") > strings.Count(text, "(") && strings.Count(last, "(") > strings.Count(last, ")")
 	widthsMislead := u.width > 0 && (!u.padded || !u.midWord || u.unsure)
-	return (closesBracket || widthsMislead) && u.first.trimmed() != "" && !layout.IsElision(text)
+	listGoesOn := len(last) > narrowest && strings.ContainsAny(last, "_;") && looksLikeListed(text)
+	return (closesBracket || widthsMislead || listGoesOn) && u.first.trimmed() != "" && !layout.IsElision(text)
 }
 
 // glue returns what stood between the last line and this one, if they were one.
@@ -59,12 +59,20 @@ func (u *unwrapper) glue(l line, text string) (string, bool) {
 		return "", false
 	case u.midWord && room == 0 && text == "" && l.body != "":
 		return "", true // a piece that is all padding
-	case text == "" || u.midWord && (room < 0 || room > trimmedBlanks) || u.isRow(text) || layout.IsElision(text):
+	case text == "" || u.midWord && (room < 0 || room > trimmedBlanks) || isRow(text) || layout.IsElision(text):
+		return "", false
+	case u.midWord && startsOwnLine(u.body(l)) && u.width >= usualWidths[0]:
 		return "", false
 	case u.midWord:
 		return strings.Repeat(" ", room), true
 	}
 	return u.glueAtBlank(text, room)
+}
+
+// startsOwnLine knows a value's second line in the human layout, which has blanks for its label.
+func startsOwnLine(body string) bool {
+	const valueColumn = 50
+	return len(body)-len(strings.TrimLeft(body, " ")) == valueColumn
 }
 
 // glueAtBlank joins where the line's first word had no room in the last.
@@ -78,7 +86,7 @@ func (u *unwrapper) glueAtBlank(text string, room int) (string, bool) {
 		return "", false
 	case row[0] == '[' && row[len(row)-1] == ']' && strings.HasPrefix(text, "CL_"):
 		return " ", true
-	case u.padded && len(row) < longestLabel && !hasPadding(row) && u.isRow(row):
+	case u.padded && len(row) < longestLabel && !hasPadding(row) && isRow(row):
 		return "  ", true
 	}
 	// Blanks that were collapsed after wrapping leave a line too short to tell by.

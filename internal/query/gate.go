@@ -86,7 +86,8 @@ func (g Gate) Plausible(f Facts) bool {
 
 // ParseVersion reads the number in "OpenCL 1.2 CUDA". Garbage gives 0.
 func ParseVersion(text string) Version {
-	words := strings.Fields(text)
+	const longestStart = 100
+	words := strings.Fields(text[:min(len(text), longestStart)])
 	if len(words) < 2 || words[0] != "OpenCL" {
 		return 0
 	}

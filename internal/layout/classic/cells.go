@@ -2,6 +2,7 @@ package classic
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/display"
@@ -28,7 +29,8 @@ func row(label string, q *query.Query) rows.Row {
 }
 
 func deviceType() rows.Cell {
-	names := query.DeviceType.Names
+	// The misspelling is AMD's, and is only read.
+	names := slices.Concat(query.DeviceType.Names, query.Names{{Value: query.TypeAccelerator, Text: "CL_DEVICE_TYPE_ACCRLERATOR"}})
 	cell := rows.Single(query.DeviceType, func(bits query.Bits) string {
 		if bits.Set == 0 {
 			return "0x0"

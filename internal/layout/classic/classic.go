@@ -62,6 +62,15 @@ func format(label string, indent int, value string) string {
 	return line + gap + value + "\n"
 }
 
+// hasOwnPadding knows the tabs and the one blank, also where the tabs have become blanks.
+func hasOwnPadding(label int, rest string) bool {
+	if afterTabs := strings.TrimLeft(rest, "\t"); len(afterTabs) < len(rest) {
+		return strings.HasPrefix(afterTabs, " ")
+	}
+	width := label + len(rest) - len(strings.TrimLeft(rest, " "))
+	return width > label+1 && (width == 49 || width == 47 || width == 45)
+}
+
 func failure(_ *query.Query, f *report.Failure) string {
 	if f.Kind == report.Refused && f.Call != "" && !strings.HasSuffix(f.Call, "Info") {
 		return fmt.Sprintf("<%s in %s>", display.Failure(f), display.Escape(f.Call))

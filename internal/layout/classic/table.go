@@ -32,7 +32,14 @@ var table = sync.OnceValue(func() *rows.Table {
 		},
 		Device: deviceRows(),
 		Format: format, Failure: failure, ParseFailure: parseFailure,
-		IsUnknownRow: isUnknownRow, Special: readFatal, IsSpecial: isSpecial,
+		IsUnknownRow: isUnknownRow, Special: readFatal, IsSpecial: isSpecial, HasOwnPadding: hasOwnPadding,
+		Common: []string{
+			"Number of platforms:", "Number of devices:", "Platform Profile:", "Platform Version:", "Platform Name:", "Platform Vendor:", "Platform Extensions:",
+			"Device Type:", "Vendor ID:", "Device ID:", "Board name:", "Max compute units:", "Max work group size:", "Max clock frequency:", "Address bits:",
+			"Max memory allocation:", "Image support:", "Cache type:", "Cache line size:", "Cache size:", "Global memory size:", "Constant buffer size:",
+			"Local memory type:", "Local memory size:", "Error correction support:", "Profiling timer resolution:", "Available:", "Compiler available:",
+			"Platform ID:", "Name:", "Vendor:", "Driver version:", "Profile:", "Version:", "Extensions:",
+		},
 	})
 })
 

@@ -2,7 +2,6 @@ package compat
 
 import (
 	"encoding/hex"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +38,9 @@ func Parse(q *query.Query, text string) (query.Value, error) {
 		n, err := layout.ByName(Names(q))(text)
 		return query.Enum(n), err
 	case query.KindBits, query.KindBoolStruct:
+		if strings.HasPrefix(text, "CL_GLOBAL_FP_ATOMIC_") {
+			return parseFPAtomics(text)
+		}
 		bits, err := layout.ParseBits(text, "|", Names(q))
 		bits.Unstated = UnnamedBits(q) &^ bits.Set
 		return bits, err
@@ -187,21 +189,34 @@ func parseQueueFamilies(text string) (query.QueueFamilies, error) {
 		if errProperties != nil || errCapabilities != nil {
 			return nil, layout.ErrUnreadable
 		}
-		families = append(families, query.QueueFamily{Name: display.Unescape(parts[1]), Count: uint32(count), Properties: properties.Set, Capabilities: capabilities.Set})
+		families = append(families, query.QueueFamily{Name: display.Unescape(parts[1]), Count: uint32(count), Properties: properties.Set, Capabilities: capabilities.Set, CapabilitiesUnknown: parts[4] == ""})
 		text = text[len(parts[0]):]
 	}
-	return families, CheckQueueFamilies(families)
+	return WithoutCopiedCapabilities(families), nil
 }
 
-// ErrQueueFamilies is the error of CheckQueueFamilies.
-var ErrQueueFamilies = errors.New("the clinfo that wrote this took the capabilities from the wrong field")
-
-// CheckQueueFamilies refuses a list whose capabilities are only a copy of its properties.
-func CheckQueueFamilies(families query.QueueFamilies) error {
+// WithoutCopiedCapabilities drops capabilities that are only a copy of the properties,
+// as the distributions' clinfo prints them. The rest of each family is sound.
+func WithoutCopiedCapabilities(families query.QueueFamilies) query.QueueFamilies {
 	differs := func(f query.QueueFamily) bool { return f.Capabilities != f.Properties }
 	isSet := func(f query.QueueFamily) bool { return f.Properties != 0 }
 	if slices.ContainsFunc(families, isSet) && !slices.ContainsFunc(families, differs) {
-		return ErrQueueFamilies
+		for i := range families {
+			families[i].Capabilities = 0
+			families[i].CapabilitiesUnknown = true
+		}
 	}
-	return nil
+	return families
 }
+
+// parseFPAtomics reads the names of release 3.0.25.02.14, which glues others to the third and never gets to the local bits.
+func parseFPAtomics(text string) (query.Value, error) {
+	const globalBits = 0b111
+	bits, err := layout.ParseBits(gluedFPAtomics().ReplaceAllString(text, ""), "|", query.Names{
+		{Value: 1 << 0, Text: "CL_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT"}, {Value: 1 << 1, Text: "CL_GLOBAL_FP_ATOMIC_ADD_EXT"}, {Value: 1 << 2, Text: "CL_GLOBAL_FP_ATOMIC_MIN_MAX_EXT"},
+	})
+	bits.Unstated = ^uint64(globalBits)
+	return bits, err
+}
+
+var gluedFPAtomics = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`CL_UNKNOWN_FP_ATOMIC_BIT_\w*`) })

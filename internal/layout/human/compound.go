@@ -165,6 +165,21 @@ func fpGroup(label string, q *query.Query) rows.Row {
 	return group
 }
 
+// fpAtomicsGroup is only read. Release 3.0.25.02.14 prints the global rows twice, in place of the local ones.
+func fpAtomicsGroup(label string, q *query.Query) rows.Row {
+	group := bitGroup(label, q, nil)
+	group.Shown = func(report.Answers, layout.Options) bool { return false }
+	for _, space := range []string{"Global", "Local"} {
+		for _, operation := range []string{"Load/Store", "Add", "Min/Max"} {
+			name := strings.ToUpper("CL_DEVICE_" + space + "_FP_ATOMIC_" + strings.ReplaceAll(operation, "/", "_") + "_EXT")
+			row := bit(space+" "+operation, q, name)
+			row.MayRepeat = true
+			group.Members = append(group.Members, row)
+		}
+	}
+	return group
+}
+
 // providedBy is the note "(core, cl_amd_svm)" of a feature that q's gate describes.
 func providedBy(q *query.Query, extension string) func(report.Answers) (string, bool) {
 	return func(a report.Answers) (string, bool) {

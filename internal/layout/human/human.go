@@ -86,6 +86,12 @@ func format(label string, indent int, value string) string {
 	return label + padding[min(len(label), labelWidth):] + strings.ReplaceAll(value, "\n", "\n"+padding) + "\n"
 }
 
+// hasOwnPadding knows the one column where values start, from labels at each indent.
+func hasOwnPadding(label int, rest string) bool {
+	width := label + len(rest) - len(strings.TrimLeft(rest, " "))
+	return width >= label+2 && width%2 == 0 && width >= labelWidth-4 && width <= labelWidth+2
+}
+
 func isUnknownRow(line layout.Line) bool {
 	gap := strings.Index(line.Text[:min(len(line.Text), 2*labelWidth)], "  ")
 	return gap > 0 && (line.Indented || gap < labelWidth) && line.Text[0] >= 'A' && line.Text[0] <= 'Z'

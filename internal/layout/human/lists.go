@@ -36,6 +36,11 @@ func namedVersions(q *query.Query) rows.Cell {
 	return cell
 }
 
+func isVersionedItem(text string) bool {
+	name, _, isItem := cutVersion(text)
+	return isItem && isBareName(name)
+}
+
 func isBareName(text string) bool {
 	return text == "OpenCL C" || text == "SPIR-V" || len(text) < nameWidth && !strings.ContainsAny(text, " \t:/") &&
 		(strings.Contains(text, "_") || strings.Count(text, ".") > 1) && !layout.IsElision(text)
@@ -92,13 +97,14 @@ func (b builder) queueFamilies() rows.Cell {
 				return nil, layout.ErrUnreadable
 			}
 			has, errHas := layout.ParseBits(strings.TrimSpace(strings.TrimPrefix(family[1], propertiesLabel)), ",", properties)
-			can, errCan := layout.ParseBits(strings.TrimSpace(strings.TrimPrefix(family[2], capabilitiesLabel)), ",", capabilities)
+			stated := strings.TrimSpace(strings.TrimPrefix(family[2], capabilitiesLabel))
+			can, errCan := layout.ParseBits(stated, ",", capabilities)
 			if errHas != nil || errCan != nil {
 				return nil, layout.ErrUnreadable
 			}
-			families = append(families, query.QueueFamily{Name: display.Unescape(name), Count: uint32(count), Properties: has.Set, Capabilities: can.Set})
+			families = append(families, query.QueueFamily{Name: display.Unescape(name), Count: uint32(count), Properties: has.Set, Capabilities: can.Set, CapabilitiesUnknown: stated == ""})
 		}
-		return families, compat.CheckQueueFamilies(families)
+		return compat.WithoutCopiedCapabilities(families), nil
 	})
 	cell.Continues = func(text string) bool {
 		_, _, isHead := cutCount(text)

@@ -20,6 +20,8 @@ const (
 	platformName = "Platform Name"
 	deviceName   = "Device Name"
 	noDevices    = "No devices found in platform"
+	// noOtherDevices is how later releases spell it.
+	noOtherDevices = "<error: no devices in non-default platforms>"
 )
 
 // nullRow is one line of the section.
@@ -84,6 +86,8 @@ func (row nullRow) write(call report.NullCall) string {
 	if call.Failure != nil {
 		at := slices.IndexFunc(row.outcomes, func(o outcome) bool { return call.Failure.Is(o.status) })
 		switch {
+		case call.Failure.Detail == noOtherDevices:
+			return noOtherDevices
 		case at < 0:
 			return compat.FailureOf(row.attempt, call.Failure)
 		case call.Platform != "":
@@ -104,6 +108,10 @@ func (row nullRow) read(text string) report.NullCall {
 	call := report.NullCall{Kind: row.kind, DeviceType: row.deviceType}
 	words, aside, _ := strings.Cut(text, " [")
 	aside = display.Unescape(strings.TrimSuffix(aside, "]"))
+	if words == noOtherDevices {
+		call.Failure = &report.Failure{Kind: report.Refused, Status: query.DeviceNotFound, Detail: words}
+		return call
+	}
 	if at := slices.IndexFunc(row.outcomes, func(o outcome) bool { return o.words == words }); at >= 0 {
 		call.Failure, call.Platform = &report.Failure{Kind: report.Refused, Status: row.outcomes[at].status}, strings.TrimSuffix(aside, "?")
 		return call
@@ -112,6 +120,8 @@ func (row nullRow) read(text string) report.NullCall {
 	case call.Failure != nil:
 	case row.kind == report.NullPlatformName:
 		call.Platform = display.Unescape(text)
+	case strings.HasPrefix(text, "<error: "):
+		call.Failure = &report.Failure{Kind: report.Malformed, Detail: display.Shorten(strings.Trim(text, "<>"), 100)}
 	case strings.HasPrefix(text, "Success"):
 		call.Suffix = aside
 	default:

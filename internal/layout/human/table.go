@@ -28,7 +28,17 @@ func init() {
 				b.row("ICD loader Profile", q.LoaderProfile),
 			},
 			Format: format, Failure: compat.Failure, ParseFailure: compat.ParseFailure,
-			IsUnknownRow: isUnknownRow, Special: readTail, IsSpecial: isSpecial,
+			IsUnknownRow: isUnknownRow, Special: readTail, IsSpecial: isSpecial, HasOwnPadding: hasOwnPadding, IsListItem: isVersionedItem,
+			Common: []string{
+				"Number of platforms", "Number of devices", platformName, "Platform Vendor", "Platform Version", "Platform Profile", "Platform Extensions",
+				deviceName, "Device Vendor", "Device Version", "Device UUID", "Driver UUID", "Driver Version", "Device Type", "Device Profile",
+				"Max compute units", "Max clock frequency", "Max work group size", "Address bits", "Global memory size", "Max memory allocation",
+				"Image support", "Local memory type", "Local memory size", "Max size", "Preferred size", "Device Extensions",
+			},
+			Moved: []string{
+				"Device Profile", "Device Available", "Compiler Available", "Linker Available", "Max constant buffer size", "printf() buffer size",
+				"Prefer user sync for interop", "Device Topology (NV)",
+			},
 		})
 	})
 }
@@ -152,7 +162,7 @@ func (b builder) deviceRows() []rows.Row {
 		sub("Acceleration for packed 4x8-bit", q.DotProductAcceleration4x8BitPacked),
 		with("Address bits", joined(", ", "", q.AddressBits, q.EndianLittle)),
 		row("External memory handle types", q.ExternalMemoryImportHandleTypesKHR),
-		row("External memory types with linear images", q.LinearImageHandleTypesKHR),
+		row("External memory types with linear images", q.LinearImageHandleTypesKHR, "External memory assume linear img handle types"),
 		row("Semaphore types", q.SemaphoreTypesKHR),
 		row("External semaphore import types", q.SemaphoreImportHandleTypesKHR),
 		row("External semaphore export types", q.SemaphoreExportHandleTypesKHR),
@@ -188,6 +198,9 @@ func (b builder) deviceRows() []rows.Row {
 		}},
 		row("Atomic memory capabilities", q.AtomicMemoryCapabilities),
 		row("Atomic fence capabilities", q.AtomicFenceCapabilities),
+		fpAtomicsGroup("Half-precision Floating-point atomic capabilities", q.HalfFPAtomicCapabilitiesEXT),
+		fpAtomicsGroup("Single-precision Floating-point atomic capabilities", q.SingleFPAtomicCapabilitiesEXT),
+		fpAtomicsGroup("Double-precision Floating-point atomic capabilities", q.DoubleFPAtomicCapabilitiesEXT),
 		row("Max size for global variable", q.MaxGlobalVariableSize),
 		row("Preferred total size of global vars", q.GlobalVariablePreferredTotalSize),
 		row("Global Memory cache type", q.GlobalMemCacheType),

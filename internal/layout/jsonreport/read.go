@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/layout"
@@ -14,9 +15,9 @@ import (
 	"github.com/clinfo/clinfo/internal/report"
 )
 
-// Read reads a document that starts at a line of some text. It returns no
-// report for another tool's JSON.
-func Read(data []byte, line int) (layout.Found, error) {
+// Read reads a document. lineAt gives the line of the text that an offset in it
+// is on. It returns no report for another tool's JSON.
+func Read(data []byte, lineAt func(offset int) int) (layout.Found, error) {
 	var root struct {
 		Platforms layout.Bounded[json.RawMessage]
 		Devices   layout.Bounded[struct {
@@ -31,7 +32,7 @@ func Read(data []byte, line int) (layout.Found, error) {
 		}
 		return layout.Found{}, err
 	}
-	r := reader{Draft: layout.NewDraft("json", line), line: line}
+	r := reader{Draft: layout.NewDraft("json", lineAt(0)), document: data, lineAt: lineAt, searched: map[*query.Query]int{}}
 	for i, properties := range root.Platforms {
 		r.Section, r.Offline = r.AddPlatform(), false
 		r.read(properties, query.PlatformName, r.Section.Answers)
@@ -60,8 +61,12 @@ func Read(data []byte, line int) (layout.Found, error) {
 
 type reader struct {
 	layout.Draft
-	line  int
-	named bool // some object has a name under its OpenCL key
+	document []byte
+	lineAt   func(offset int) int
+	offset   int // of the property being read
+	// searched is where the last platform, or the last device, ended in the document. Each has its name's query as key.
+	searched map[*query.Query]int
+	named    bool // some object has a name under its OpenCL key
 }
 
 func (r *reader) readDevices(devices []json.RawMessage) report.Answer {
@@ -75,12 +80,17 @@ func (r *reader) readDevices(devices []json.RawMessage) report.Answer {
 
 // read takes an object of properties or, from a list, a bare name.
 func (r *reader) read(data json.RawMessage, name *query.Query, answers report.Answers) {
+	// The decoder hands out copies, so an object's place must be looked up.
+	start := r.searched[name] + max(bytes.Index(r.document[r.searched[name]:], data), 0)
+	r.searched[name] = min(start+len(data), len(r.document))
+	r.offset = start
 	if data[0] != '{' {
 		r.readProperty(name.Name, data, name, answers)
 		return
 	}
 	var value json.RawMessage
 	_ = eachMember(data, func(key string, decoder *json.Decoder) error { // the whole document was valid
+		r.offset = start + int(decoder.InputOffset()) - 1
 		err := decoder.Decode(&value)
 		r.readProperty(key, value, name, answers)
 		r.named = r.named || key == name.Name
@@ -93,11 +103,11 @@ func (r *reader) readProperty(key string, value json.RawMessage, name *query.Que
 	case key == levelKey:
 		r.Report.LoaderLevel = query.ParseVersion("OpenCL " + strings.Trim(string(value), `"`))
 	case q == nil || q.Source.OfDevice() != name.Source.OfDevice() || !q.Source.OfDevice() && q.Source != name.Source:
-		r.Unknown(r.line, key)
+		r.Unknown(r.lineAt(r.offset), key)
 	case string(value) != "null":
 		answer, err := readAnswer(q, value)
 		if err != nil {
-			answer = r.Unreadable(r.line, key, string(value[:min(len(value), 300)]), err.Error())
+			answer = r.Unreadable(r.lineAt(r.offset), key, string(value[:min(len(value), 300)]), err.Error())
 		}
 		answers[q] = answer
 	}
@@ -109,7 +119,7 @@ func readAnswer(q *query.Query, data json.RawMessage) (answer report.Answer, err
 	}
 	if data[0] != '"' {
 		answer.Value, err = readValue(q, data)
-		if err != nil && !errors.Is(err, compat.ErrQueueFamilies) {
+		if err != nil {
 			err = layout.ErrUnreadable
 		}
 		return answer, err
@@ -119,16 +129,20 @@ func readAnswer(q *query.Query, data json.RawMessage) (answer report.Answer, err
 	if answer.Failure, _ = compat.ParseFailure(spelled); answer.Failure != nil {
 		return answer, nil
 	}
-	if answer.Value = query.Text(spelled); q.Kind != query.KindText {
+	answer.Value = query.Text(spelled)
+	if q.Kind != query.KindText {
 		answer.Value, err = compat.Parse(q, spelled)
+	}
+	if err != nil && q.Kind == query.KindNumber {
+		answer.Value, err = readValue(q, data)
 	}
 	return answer, err
 }
 
 // packed is a version or a bit set.
 type packed struct {
-	Raw    *uint64
-	Padded *uint64 `json:" raw "`
+	Raw    *layout.Whole
+	Padded *layout.Whole `json:" raw "`
 }
 
 func readValue(q *query.Query, data json.RawMessage) (query.Value, error) {
@@ -136,10 +150,13 @@ func readValue(q *query.Query, data json.RawMessage) (query.Value, error) {
 	case query.KindBool:
 		return decoded[query.Bool](data)
 	case query.KindNumber:
-		n, err := layout.ParseDecimal(string(data))
+		var n layout.Whole
+		err := n.UnmarshalJSON(data)
 		return query.Number(n), err
 	case query.KindNumbers:
-		return decoded[query.Numbers](data)
+		var list []layout.Whole
+		err := json.Unmarshal(data, &list)
+		return query.Numbers(layout.Plain(list)), err
 	case query.KindStrings:
 		return decoded[query.Texts](data)
 	case query.KindVersion, query.KindBits, query.KindBoolStruct:
@@ -149,9 +166,9 @@ func readValue(q *query.Query, data json.RawMessage) (query.Value, error) {
 		case err != nil || n == nil:
 			return nil, layout.ErrUnreadable
 		case q.Kind == query.KindVersion:
-			return compat.ParseVersion(compat.Hex(*n))
+			return compat.ParseVersion(compat.Hex(uint64(*n)))
 		default:
-			return query.Bits{Set: *n}, nil
+			return query.Bits{Set: uint64(*n)}, nil
 		}
 	case query.KindEnums, query.KindDevices:
 		items, err := decoded[query.Texts](data)
@@ -192,11 +209,11 @@ func eachMember(data json.RawMessage, visit func(key string, decoder *json.Decod
 func readNamedVersions(data json.RawMessage) (query.Value, error) {
 	list := query.NamedVersions{}
 	err := eachMember(data, func(name string, decoder *json.Decoder) error {
-		var item struct{ Raw *query.Version }
-		if decoder.Decode(&item) != nil || item.Raw == nil {
+		var item struct{ Raw *layout.Whole }
+		if decoder.Decode(&item) != nil || item.Raw == nil || *item.Raw > math.MaxUint32 {
 			return layout.ErrUnreadable
 		}
-		list = append(list, query.NamedVersion{Name: name, Version: *item.Raw})
+		list = append(list, query.NamedVersion{Name: name, Version: query.Version(*item.Raw)})
 		return nil
 	})
 	return list, err
@@ -206,19 +223,23 @@ func readQueueFamilies(data json.RawMessage) (query.Value, error) {
 	families := query.QueueFamilies{}
 	err := eachMember(data, func(name string, decoder *json.Decoder) error {
 		var f struct {
-			Count        *uint32
+			Count        *layout.Whole
 			Properties   packed `json:"proprerties"`
 			Capabilities packed
 		}
-		if decoder.Decode(&f) != nil || f.Count == nil || f.Properties.Raw == nil || f.Capabilities.Raw == nil {
+		if decoder.Decode(&f) != nil || f.Count == nil || *f.Count > math.MaxUint32 || f.Properties.Raw == nil {
 			return layout.ErrUnreadable
 		}
 		name = strings.TrimSuffix(name, fmt.Sprint(" #", len(families)))
-		families = append(families, query.QueueFamily{Name: name, Count: *f.Count, Properties: *f.Properties.Raw, Capabilities: *f.Capabilities.Raw})
+		family := query.QueueFamily{Name: name, Count: uint32(*f.Count), Properties: uint64(*f.Properties.Raw), CapabilitiesUnknown: f.Capabilities.Raw == nil}
+		if f.Capabilities.Raw != nil {
+			family.Capabilities = uint64(*f.Capabilities.Raw)
+		}
+		families = append(families, family)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return families, compat.CheckQueueFamilies(families)
+	return compat.WithoutCopiedCapabilities(families), nil
 }

@@ -109,11 +109,11 @@ func answerNode(property compat.Property, answer report.Answer) node {
 	case query.QueueFamilies:
 		members := object{}
 		for _, f := range v {
-			members = append(members, member{f.Name, object{
-				{"count", number(uint64(f.Count))},
-				{"proprerties", bitSet("properties", query.QueuePropertyBits, f.Properties)},
-				{"capabilities", object{{"raw", number(f.Capabilities)}, {"capabilities", texts(query.QueueCapabilities.OfCapabilities(f))}}},
-			}})
+			family := object{{"count", number(uint64(f.Count))}, {"proprerties", bitSet("properties", query.QueuePropertyBits, f.Properties)}}
+			if !f.CapabilitiesUnknown {
+				family = append(family, member{"capabilities", object{{"raw", number(f.Capabilities)}, {"capabilities", texts(query.QueueCapabilities.OfCapabilities(f))}}})
+			}
+			members = append(members, member{f.Name, family})
 		}
 		return members
 	}

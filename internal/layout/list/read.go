@@ -61,6 +61,11 @@ func (syntax) IsRow(text string) bool {
 	return isEntry
 }
 
+func (syntax) IsTelling(text string) bool {
+	e, isEntry := parseEntry(text)
+	return isEntry && e.tree && e.device >= 0
+}
+
 func (syntax) Start(line layout.Line, idle bool) layout.Reader {
 	first, isEntry := parseEntry(line.Text)
 	if !isEntry || first.device >= 0 || !first.tree && !idle {
@@ -79,6 +84,8 @@ type reader struct {
 	lastLine int
 	latest   layout.Latest
 	strayed  bool
+	// isOtherTools is set where a platform is followed by what looks like its details, which a list lacks.
+	isOtherTools bool
 }
 
 func (r *reader) Take(line layout.Line) bool {
@@ -140,6 +147,9 @@ func (r *reader) endPlatform() {
 
 func (r *reader) Skip(line layout.Line) {
 	r.Doubt(&r.latest, line)
+	if !r.strayed && line.Number == r.lastLine+1 && (line.Indented || strings.Contains(line.Text, "evice")) {
+		r.isOtherTools = true
+	}
 	r.strayed = true
 }
 
@@ -148,7 +158,7 @@ func (r *reader) Ended() bool { return !r.more }
 func (r *reader) Finish() (layout.Found, error) {
 	r.endPlatform()
 	// Without a device, "0: something" is as likely anything else.
-	if !r.tree && len(r.Report.Devices()) == 0 {
+	if (!r.tree || r.isOtherTools) && len(r.Report.Devices()) == 0 {
 		return layout.Found{}, nil
 	}
 	if r.whole {

@@ -1,6 +1,7 @@
 package raw
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/layout"
@@ -48,6 +49,11 @@ func (syntax) IsRow(text string) bool {
 	return isRow
 }
 
+func (syntax) IsTelling(text string) bool {
+	row, isRow := parseRow(text)
+	return isRow && (row.number != "" || row.name == platformCount)
+}
+
 func (syntax) Start(line layout.Line, _ bool) layout.Reader {
 	first, isRow := parseRow(line.Text)
 	q := query.Named(first.name)
@@ -73,8 +79,11 @@ type reader struct {
 
 func (r *reader) Take(line layout.Line) bool {
 	row, isRow := parseRow(line.Text)
-	if !isRow || row.name == platformCount && r.started {
+	if !isRow || (row.name == platformCount && r.started) {
 		return false
+	}
+	if row.number == "" && (strings.HasPrefix(row.value, ":") || strings.HasPrefix(row.value, "=")) {
+		return false // another tool's "CL_PLATFORM_NAME : x"
 	}
 	r.started, r.latest = true, layout.Latest{}
 	if row.name[0] == '#' {
@@ -92,7 +101,11 @@ func (r *reader) Take(line layout.Line) bool {
 	answer := report.Answer{}
 	if answer.Failure, _ = compat.ParseFailure(row.value); answer.Failure == nil {
 		var err error
-		if answer.Value, err = compat.Parse(q, row.value); line.Cut && q.Kind == query.KindNumber {
+		answer.Value, err = compat.Parse(q, layout.WithoutRemark(row.value))
+		if errors.Is(err, layout.ErrUnreadable) {
+			answer.Value, err = compat.Parse(q, layout.WithoutAnyRemark(row.value))
+		}
+		if line.Cut && q.Kind == query.KindNumber {
 			err = layout.ErrCut
 		}
 		if err != nil {

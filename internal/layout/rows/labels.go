@@ -29,6 +29,8 @@ type entry struct {
 	heading *Row // set where the label means this row only under that heading
 	parent  *Row
 	serial  int // the same for all spellings of a row
+
+	isCommon, hasMoved bool // as the table lists it
 }
 
 // labelIndex lists entries by their first word, longest first, with equal labels together.
@@ -68,6 +70,8 @@ func (t *Table) buildIndex() *labelIndex {
 		if uses[e.label] > 1 || !strings.Contains(e.label, " ") {
 			e.heading = e.parent
 		}
+		e.isCommon = slices.Contains(t.Common, e.label)
+		e.hasMoved = slices.Contains(t.Moved, e.label)
 		word := firstWord(e.label)
 		e.second = firstWord(trimBlanks(e.label[len(word):]))
 		index.byWord[word], index.starts[word[0]] = append(index.byWord[word], e), true

@@ -20,31 +20,57 @@ type gap struct {
 
 // Skip implements layout.Reader.
 func (r *Reader) Skip(line layout.Line) {
-	if line.MayContinue && r.last != nil && !r.skipped {
+	if line.MayContinue && r.last != nil && r.footing == afterRow {
 		r.fail(r.last, layout.ErrWrapped)
 	}
-	r.skipped = true
+	isNear := r.footing == afterRow || r.footing == afterNoise
+	isNext := line.Number == r.lastLine+1
 	switch {
 	case layout.IsElision(line.Text):
 		r.noteGap(line.Number)
-	case r.astray && r.table.IsRow(line.Text):
-	case r.adjacent && r.isUnknownRow(line) && (!r.complete || line.Number == r.lastLine+1):
+	case r.footing == misplaced:
+		return
+	case r.isChangedRow(line.Text):
+		r.Warn(line.Number, "a row that is marked as changed was skipped; a diff is read only with its @@ lines")
+	case r.isLostItem(line.Text):
+		r.Warn(line.Number, "a list goes on here, away from its start, so this line was skipped")
+		if r.last != nil && r.last.row.Continues != nil {
+			r.fail(r.last, layout.ErrCut)
+			r.last = nil
+		}
+	case isNear && r.isUnknownRow(line) && (r.stage != deviceWhole || isNext):
 		r.Unknown(line.Number, line.Text)
 		r.lastLine = line.Number
+		r.footing = afterNoise
 		return
 	}
-	r.adjacent = r.adjacent && line.Number == r.lastLine+1 && !r.complete
+	if r.footing == misplaced {
+		return
+	}
+	r.footing = afterText
+	if isNear && isNext && r.stage != deviceWhole {
+		r.footing = afterNoise
+	}
+}
+
+func (r *Reader) isChangedRow(text string) bool {
+	return r.evidence == clinfos && strings.IndexByte("+-<", text[0]) >= 0 && layout.StartsWithGap(text[1:]) && r.table.IsTelling(trimBlanks(text[1:]))
+}
+
+func (r *Reader) isLostItem(text string) bool {
+	return r.evidence == clinfos && r.table.IsListItem != nil && r.table.IsListItem(text)
 }
 
 // With its blanks collapsed a row has no shape, so its place must tell.
 func (r *Reader) isUnknownRow(line layout.Line) bool {
-	amidRows := r.collapsed && r.Device != nil && !r.complete && line.Number == r.lastLine+1 && !line.MayContinue
-	return amidRows && line.Text[0] >= 'A' && line.Text[0] <= 'Z' || r.table.IsUnknownRow(line)
+	amidRows := r.isCollapsed() && r.stage == inDevice && line.Number == r.lastLine+1 && !line.MayContinue
+	return (amidRows && line.Text[0] >= 'A' && line.Text[0] <= 'Z') || r.table.IsUnknownRow(line)
 }
 
 func (r *Reader) noteGap(line int) {
 	r.heading = nil
-	if r.gaps++; r.Device == nil || r.complete {
+	r.gaps++
+	if r.stage != inDevice {
 		return
 	}
 	at := report.Located{Platform: r.Section, Device: r.Device}
@@ -66,7 +92,7 @@ func (r *Reader) closeGap() {
 	lacksNext := p.Number+1 < len(r.Report.Platforms) && p.DeviceCount.Present() && !r.Report.Platforms[p.Number+1].DeviceCount.Present()
 	switch {
 	case !p.DeviceCount.Exceeds(len(p.Devices)) && !lacksNext:
-	case r.closed || r.Device != g.at.Device:
+	case r.stage == closed || r.Device != g.at.Device:
 		g.at.Device.Answers = g.before
 		r.Warn(g.line, "whole devices are missing here, so the rows up to the next device are skipped: their device is unclear")
 	default:
@@ -84,7 +110,7 @@ func (r *Reader) doubtLast() {
 // endsInValue reports whether a device stops at a value that lacks its end, such as its unit.
 func (r *Reader) endsInValue() bool {
 	v := r.last
-	if r.Device == nil || r.complete || v.row.Read == nil || v.row.Write == nil || v.row.Members != nil {
+	if r.stage != inDevice || v.row.Read == nil || v.row.Write == nil || v.row.Members != nil {
 		return false
 	}
 	whole, present := v.row.Write(v.answers)
@@ -101,7 +127,7 @@ func (r *Reader) endsInList() bool {
 	case query.ImageFormats, query.QueueFamilies:
 		return true
 	case query.NamedVersions:
-		if !r.complete {
+		if r.stage != deviceWhole {
 			return len(list) > 0
 		}
 		// It is a device's last row, and names the extensions again.

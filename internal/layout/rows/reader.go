@@ -2,7 +2,6 @@ package rows
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,9 +10,25 @@ import (
 	"github.com/clinfo/clinfo/internal/report"
 )
 
-// convincingRows is how many rows make a report of a text that starts in the
-// middle of a device. Other tools and people's remarks share a label or two.
-const convincingRows = 8
+// stage is how far a report has got.
+type stage uint8
+
+const (
+	betweenDevices stage = iota // or before the first
+	inDevice
+	deviceWhole // the device has had its last row, though a few more may follow
+	closed      // no more platforms or devices follow
+)
+
+// footing is how the next line stands to the report.
+type footing uint8
+
+const (
+	afterRow   footing = iota // the last line was the report's
+	afterNoise                // a few lines were not, but they may be a driver's messages among its rows
+	afterText                 // other text has come between
+	misplaced                 // a row was out of place, so none can be placed until the next device starts
+)
 
 // Reader reads one report by a table.
 type Reader struct {
@@ -21,27 +36,27 @@ type Reader struct {
 	table   *Table
 	special func(layout.Line) bool
 
+	stage    stage
+	footing  footing
+	evidence evidence
+	// The spacing of the first row tells whether blanks were collapsed. That of the latest must be met by a row after other text.
+	firstSpacing, spacing spacing
+
 	platform *report.Platform // the one being listed
 	// name is a "Platform Name" that either starts a platform or heads a
 	// section of devices. The next row tells which.
-	name     report.Answers
-	seen     map[int]bool // the rows that the platform or device has had
-	heading  *Row
-	value    *pendingValue
-	last     *pendingValue // the latest row, until something of the report follows it
+	name    report.Answers
+	seen    map[int]bool // the rows that the platform or device has had
+	device  deviceRows
+	heading *Row
+	value   *pendingValue
+	last    *pendingValue // the latest row, until something of the report follows it
+
+	rows     int
 	lastLine int
 	gaps     int
 	firstGap *gap
-	nameRank int // the place of the device's name among its rows, once it has been read
-
-	collapsed bool // labels and values are parted by single blanks
-	midDevice bool // the text started there
-	complete  bool // the device has had its last row
-	astray    bool // rows cannot be placed until the next device starts
-	closed    bool // no more platforms or devices follow
-	adjacent  bool // the last line that was not blank belonged to the report
-	skipped   bool // a line has been skipped since the last that did
-	rows      int
+	excerpts int // devices that lack their first row
 }
 
 // pendingValue is a row's value while more of its lines may follow.
@@ -56,14 +71,16 @@ type pendingValue struct {
 // Start implements layout.Syntax.
 func (t *Table) Start(line layout.Line, idle bool) layout.Reader {
 	e, rest, placed := t.match(line.Text, nil)
-	if _, starts := t.IsSpecial(line.Text); !starts && (!placed || !t.canStart(e, rest, idle)) {
+	_, isFatal := t.IsSpecial(line.Text)
+	if !isFatal && (!placed || !t.canStart(e, rest, idle)) {
 		return nil
 	}
 	r := &Reader{Draft: layout.NewDraft(t.Name, line.Number), table: t}
 	if placed {
-		r.collapsed = !layout.StartsWithGap(rest)
-		r.midDevice = e.scope == deviceScope && (e.row != &t.Device[0] || r.collapsed)
-		r.midDevice = r.midDevice || e.scope == platformScope && r.collapsed
+		r.firstSpacing = t.spacingOf(line.Text, rest)
+	}
+	if isFatal || line.AfterCommand {
+		r.evidence = clinfos
 	}
 	if t.Special != nil {
 		r.special = t.Special(r)
@@ -94,12 +111,14 @@ func (r *Reader) Take(line layout.Line) bool {
 			r.value = nil
 		}
 		r.flush()
-		if taken = r.special != nil && r.special(line) || r.takeRow(line); taken {
+		taken = (r.special != nil && r.special(line)) || r.takeRow(line)
+		if taken {
 			r.last = r.value
 		}
 	}
 	if taken {
-		r.adjacent, r.skipped, r.lastLine = true, false, line.Number
+		r.footing = afterRow
+		r.lastLine = line.Number
 	}
 	return taken
 }
@@ -117,10 +136,25 @@ func (r *Reader) continues(line layout.Line) bool {
 
 func (r *Reader) takeRow(line layout.Line) bool {
 	e, rest, placed := r.table.match(line.Text, r.heading)
-	if !placed || !e.plain(rest) && !r.collapsed {
+	if !placed || (!e.plain(rest) && !r.isCollapsed()) {
 		return false
 	}
 	text := strings.TrimSpace(rest)
+	spacing := r.table.spacingOf(line.Text, rest)
+	if r.isOtherTools(e, spacing, text) {
+		return false
+	}
+	if !r.place(e, line, text) {
+		return false
+	}
+	r.spacing = spacing
+	r.weigh(e, spacing, text, line.Number)
+	r.rows++
+	return true
+}
+
+// place finds where a row belongs, and reports whether that is in this report.
+func (r *Reader) place(e *entry, line layout.Line, text string) bool {
 	var answers report.Answers
 	switch e.scope {
 	case platformCountScope, deviceCountScope, offlineCountScope:
@@ -130,7 +164,8 @@ func (r *Reader) takeRow(line layout.Line) bool {
 	case deviceScope:
 		answers = r.deviceAnswers(e, line, text)
 	case loaderScope:
-		if r.Close(); r.Report.Loader == nil {
+		r.Close()
+		if r.Report.Loader == nil {
 			r.Report.Loader = report.Answers{}
 		}
 		answers = r.Report.Loader
@@ -138,15 +173,15 @@ func (r *Reader) takeRow(line layout.Line) bool {
 	if answers == nil {
 		return false
 	}
-	r.rows++
-	r.heading, r.value = e.under(r.heading), &pendingValue{row: e.row, line: line, text: text, answers: answers}
+	r.heading = e.under(r.heading)
+	r.value = &pendingValue{row: e.row, line: line, text: text, answers: answers}
 	return true
 }
 
 func (r *Reader) takeCount(e *entry, line layout.Line, text string) bool {
 	failure, _ := r.table.ParseFailure(text)
 	count := report.Answer{Failure: failure}
-	if n, err := layout.ParseDecimal(text); err == nil {
+	if n, err := layout.ParseDecimal(layout.WithoutAnyRemark(text)); err == nil {
 		count.Value = query.Number(n)
 	} else if failure == nil && (e.scope == platformCountScope || r.rows == 0) {
 		return false
@@ -154,11 +189,14 @@ func (r *Reader) takeCount(e *entry, line layout.Line, text string) bool {
 		count = r.Unreadable(line.Number, e.label, text, "")
 	}
 	switch {
-	case r.closed:
+	case r.stage == closed:
 		return false
 	case e.scope == platformCountScope && r.rows == 0:
 		r.Report.PlatformCount = count
 	case e.scope == deviceCountScope && (r.name != nil || r.ExpectsSection()):
+		if r.name != nil && r.listsPlatformNamed(r.name[query.PlatformName]) {
+			r.evidence = clinfos // no other tool names its platforms first, and then again above their devices
+		}
 		r.HeadSection()
 		r.Section.DeviceCount = count
 	case e.scope == offlineCountScope && r.Section != nil:
@@ -167,7 +205,6 @@ func (r *Reader) takeCount(e *entry, line layout.Line, text string) bool {
 	default:
 		return false
 	}
-	r.rows++
 	return true
 }
 
@@ -175,7 +212,7 @@ func (r *Reader) takeCount(e *entry, line layout.Line, text string) bool {
 func (r *Reader) platformAnswers(e *entry) report.Answers {
 	isName := slices.Contains(e.row.Queries, query.PlatformName)
 	switch {
-	case r.closed:
+	case r.stage == closed:
 		return nil
 	case isName && (r.platform == nil || r.seen[e.serial] || r.name != nil):
 		if r.name != nil {
@@ -210,14 +247,16 @@ func (r *Reader) listPlatform() {
 // placeName settles a name that no row of its own has followed.
 func (r *Reader) placeName() {
 	// Where no count was pasted, the list of platforms ends when a name comes again.
-	comesAgain := !r.Report.PlatformCount.Present() && slices.ContainsFunc(r.Report.Platforms, func(p *report.Platform) bool {
-		return p.Answers[query.PlatformName].Value == r.name[query.PlatformName].Value
-	})
+	comesAgain := !r.Report.PlatformCount.Present() && r.listsPlatformNamed(r.name[query.PlatformName])
 	if r.Section == nil && !r.HasAllPlatforms() && !comesAgain {
 		r.listPlatform()
 	} else {
 		r.HeadSection()
 	}
+}
+
+func (r *Reader) listsPlatformNamed(name report.Answer) bool {
+	return slices.ContainsFunc(r.Report.Platforms, func(p *report.Platform) bool { return p.Answers[query.PlatformName].Value == name.Value })
 }
 
 // HeadSection starts the devices of the platform that was named last.
@@ -227,66 +266,19 @@ func (r *Reader) HeadSection() {
 	r.platform, r.name = nil, nil
 }
 
-// deviceAnswers returns where a device's row belongs, or nil if not in this report.
-func (r *Reader) deviceAnswers(e *entry, line layout.Line, text string) report.Answers {
-	starts := e.row == &r.table.Device[0]
-	if r.closed || starts && r.rows == 0 && r.table.Device[0].Read(text, report.Answers{}) != nil && !strings.HasPrefix(text, "<") {
-		return nil
-	}
-	if r.name != nil {
-		r.HeadSection()
-	}
-	switch {
-	case starts || r.Device == nil:
-		// Without a count of devices, stray rows after a list of platforms are another tool's.
-		if !r.ExpectsDevice() || !starts && r.rows > 0 && r.Section == nil {
-			return nil
-		}
-		r.endDevice()
-		r.AddDevice()
-		r.seen = map[int]bool{}
-	case r.astray:
-		return nil
-	case r.seen[e.serial] || e.serial < r.nameRank || r.complete && !r.adjacent:
-		if r.astray = true; !r.complete && !r.midDevice {
-			r.Warn(line.Number, fmt.Sprintf("%s is out of place, so the rows from here on are skipped: their device is unclear", strings.TrimRight(e.label, " :")))
-		}
-		return nil
-	}
-	if r.seen[e.serial] = true; slices.Contains(e.row.Queries, query.DeviceName) {
-		r.nameRank = e.serial
-	}
-	r.complete = r.complete || slices.Contains(e.row.Queries, query.DeviceExtensions)
-	return r.Device.Answers
-}
-
-func (r *Reader) endDevice() {
-	if r.Device != nil && !r.complete {
-		a := r.Device.Answers
-		// A list with a row for each item may have lost its last ones.
-		sizes, listed := a[query.MaxWorkItemSizes].Value.(query.Numbers)
-		if dimensions, known := a[query.MaxWorkItemDimensions].Number(); listed && known && uint64(len(sizes)) < dimensions {
-			a[query.MaxWorkItemSizes] = report.Answer{Failure: &report.Failure{Kind: report.Unreadable}}
-		}
-		if len(a) > 1 {
-			r.Warn(r.lastLine, fmt.Sprintf("cut short: device %d:%d ends here, before its last rows", r.Section.Number, r.Device.Number))
-		}
-	}
-	r.Device, r.heading, r.nameRank, r.complete, r.astray = nil, nil, 0, false, false
-}
-
 // Close ends the platforms and devices.
 func (r *Reader) Close() {
 	if r.name != nil {
 		r.placeName()
 	}
 	r.endDevice()
-	r.closed = true
+	r.stage = closed
 }
 
 func (r *Reader) flush() {
 	v := r.value
-	if r.value = nil; v == nil || v.text == layout.NotStated {
+	r.value = nil
+	if v == nil || v.text == layout.NotStated {
 		return
 	}
 	text := v.text + v.more.String()
@@ -302,12 +294,12 @@ func (r *Reader) flush() {
 	}
 	switch {
 	case v.row.Read == nil:
-	case v.line.Cut && !r.complete && r.Device != nil && strings.Trim(text, "0123456789") == "":
+	case v.line.Cut && r.stage == inDevice && strings.Trim(text, "0123456789") == "":
 		r.fail(v, layout.ErrCut)
 	case len(text) > query.MaxAnswerSize:
 		r.fail(v, errors.New("it is past the limit of 16 MiB"))
 	default:
-		if err := v.row.Read(text, v.answers); err != nil {
+		if err := v.row.readRemarked(text, v.answers); err != nil {
 			r.fail(v, err)
 		}
 	}
@@ -324,8 +316,9 @@ func (r *Reader) fail(v *pendingValue, why error) {
 
 // Ended implements layout.Reader.
 func (r *Reader) Ended() bool {
-	return r.closed || r.midDevice && r.rows < convincingRows && !r.adjacent ||
-		r.name == nil && !r.ExpectsSection() && !r.ExpectsDevice() && (r.Device == nil || r.complete)
+	isFalseStart := r.evidence != clinfos && r.footing != afterRow
+	expectsMore := r.name != nil || r.ExpectsSection() || r.ExpectsDevice() || r.stage == inDevice
+	return r.stage == closed || isFalseStart || !expectsMore
 }
 
 // Finish implements layout.Reader.
@@ -334,11 +327,17 @@ func (r *Reader) Finish() (layout.Found, error) {
 	r.doubtLast()
 	r.closeGap()
 	r.Close()
-	empty := len(r.Report.Platforms) == 0
-	if r.midDevice && r.rows < convincingRows || empty && r.Report.PlatformCount.Exceeds(0) && r.HasUnknownRows() {
+	isEmpty := len(r.Report.Platforms) == 0
+	// "Number of platforms 0" is a whole report, however it is spaced.
+	statesNone := isEmpty && r.Report.PlatformCount.Present() && !r.Report.PlatformCount.Exceeds(0)
+	isOtherTools := isEmpty && r.Report.PlatformCount.Exceeds(0) && r.HasUnknownRows()
+	if !r.Failed() && (isOtherTools || (r.evidence != clinfos && !statesNone)) {
 		return layout.Found{}, nil
 	}
+	if r.excerpts > 0 {
+		r.Note("this is an excerpt, so most properties are not stated")
+	}
 	found, err := r.Draft.Finish()
-	found.Doubtful = empty && r.collapsed && r.Report.Loader == nil
+	found.Doubtful = isEmpty && r.isCollapsed() && r.Report.Loader == nil
 	return found, err
 }

@@ -32,6 +32,8 @@ type Row struct {
 	Old    []string // earlier spellings, which are read too
 	Indent int      // levels below the first
 	Cell
+	// MayRepeat is set for a row that some writers print twice.
+	MayRepeat bool
 	// Members follow it. Their labels may recur under other headings.
 	Members []Row
 	// Shown, if set, says whether the row is written at all. With nil answers,
@@ -51,6 +53,12 @@ type Table struct {
 	Failure func(q *query.Query, f *report.Failure) string
 	// ParseFailure returns nil for a text that is no failure, and the query that it names, if any.
 	ParseFailure func(text string) (*report.Failure, *query.Query)
+	// HasOwnPadding reports whether rest starts with just the blanks that the layout puts after a label of that length.
+	HasOwnPadding func(label int, rest string) bool
+	// Common are the labels that other tools print too. Moved are those whose place varies between writers.
+	Common, Moved []string
+	// IsListItem, if set, recognises a later line of a list by its shape alone.
+	IsListItem func(text string) bool
 	// IsUnknownRow recognises a row by its shape alone.
 	IsUnknownRow func(line layout.Line) bool
 	// Special, if set, returns a function that is offered each line of a report first.

@@ -75,8 +75,8 @@ type answer struct {
 	Text          *text          `json:"text,omitempty"`
 	Texts         []text         `json:"texts,omitzero"`
 	Bool          *bool          `json:"bool,omitempty"`
-	Number        *uint64        `json:"number,omitempty"`
-	Numbers       []uint64       `json:"numbers,omitzero"`
+	Number        *layout.Whole  `json:"number,omitempty"`
+	Numbers       []layout.Whole `json:"numbers,omitzero"`
 	Version       *version       `json:"version,omitempty"`
 	Bits          *bits          `json:"bits,omitempty"`
 	Enum          *enum          `json:"enum,omitempty"`

@@ -25,7 +25,7 @@ func Read(data []byte, line int) (layout.Found, error) {
 			Version int `json:"clinfo_snapshot"`
 		}
 		_ = json.Unmarshal(data, &marked)
-		stored.Version, err = marked.Version, fmt.Errorf("the snapshot is damaged: %w", err)
+		stored.Version, err = marked.Version, fmt.Errorf("the snapshot is damaged: %s", inPlainWords(err))
 	}
 	switch {
 	case stored.Version > Version:
@@ -46,6 +46,17 @@ func Read(data []byte, line int) (layout.Found, error) {
 		})
 	}
 	return layout.Found{Report: r, Line: line}, l.err
+}
+
+// inPlainWords leaves out the names of Go's types.
+func inPlainWords(err error) string {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return cmp.Or(display.Shorten(mismatch.Field, 100), "a member") + " holds a value of the wrong kind"
+	}
+	if errors.Is(err, layout.ErrLongList) {
+		return err.Error()
+	}
+	return "a time, a number or a run of bytes cannot be read"
 }
 
 // loader turns the stored types into the model, and keeps the first error.
@@ -166,7 +177,7 @@ func (l *loader) value(a *answer) query.Value {
 	case a.Number != nil:
 		return query.Number(*a.Number)
 	case a.Numbers != nil:
-		return query.Numbers(a.Numbers)
+		return query.Numbers(layout.Plain(a.Numbers))
 	case a.Version != nil:
 		return l.version(*a.Version)
 	case a.Bits != nil:
@@ -185,7 +196,7 @@ func (l *loader) value(a *answer) query.Value {
 		return query.PCI{Domain: *cmp.Or(a.PCI.Domain, new(uint32)), Bus: a.PCI.Bus, Device: a.PCI.Device, Function: a.PCI.Function, HasDomain: a.PCI.Domain != nil}
 	case a.QueueFamilies != nil:
 		return query.QueueFamilies(display.Map(a.QueueFamilies, func(f queueFamily) query.QueueFamily {
-			return query.QueueFamily{Name: string(f.Name), Count: f.Count, Properties: f.Properties.Value, Capabilities: f.Capabilities.Value}
+			return query.QueueFamily{Name: string(f.Name), Count: f.Count, Properties: f.Properties.Value, Capabilities: f.Capabilities.Value, CapabilitiesUnknown: f.Capabilities.Unstated != 0}
 		}))
 	case a.Handle != nil:
 		return query.Handle(*a.Handle)

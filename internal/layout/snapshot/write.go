@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bufio"
 	"cmp"
+	"math"
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/display"
@@ -70,9 +71,9 @@ func storeAnswer(q *query.Query, a report.Answer) *answer {
 	case query.Bool:
 		return &answer{Bool: new(bool(v))}
 	case query.Number:
-		return &answer{Number: new(uint64(v))}
+		return &answer{Number: new(layout.Whole(v))}
 	case query.Numbers:
-		return &answer{Numbers: append([]uint64{}, v...)}
+		return &answer{Numbers: display.Map(v, func(n uint64) layout.Whole { return layout.Whole(n) })}
 	case query.Version:
 		return &answer{Version: new(version(v.String()))}
 	case query.Bits:
@@ -113,10 +114,14 @@ func storeTexts(texts []string) []text {
 }
 
 func storeQueueFamily(f query.QueueFamily) queueFamily {
+	var unstated uint64
+	if f.CapabilitiesUnknown {
+		unstated = math.MaxUint64
+	}
 	return queueFamily{
 		text(f.Name), f.Count,
 		bits{Value: f.Properties, Names: query.QueuePropertyBits.OfBits(f.Properties)},
-		bits{Value: f.Capabilities, Names: query.QueueCapabilities.OfBits(f.Capabilities)},
+		bits{Value: f.Capabilities, Names: query.QueueCapabilities.OfBits(f.Capabilities), Unstated: unstated},
 	}
 }
 

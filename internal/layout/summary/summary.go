@@ -22,7 +22,7 @@ type column struct {
 var columns = []column{
 	{title: "Device", cell: report.Located.ID},
 	{title: "Type", cell: deviceType, least: 4},
-	{title: "Name", cell: answer(query.DeviceName), least: 12},
+	{title: "Name", cell: name, least: 12},
 	{title: "OpenCL", cell: version},
 	{title: "Driver", cell: answer(query.DriverVersion), least: 6},
 	{title: "Units", cell: answer(query.MaxComputeUnits), numeric: true},
@@ -43,6 +43,13 @@ func Queries(layout.Options) []*query.Query {
 // A failure's text would burst its column, and standard error has it.
 func answer(q *query.Query) func(report.Located) string {
 	return func(d report.Located) string { return display.Answer(q, report.Answer{Value: d.Answer(q).Value}) }
+}
+
+func name(d report.Located) string {
+	if d.Answer(query.DeviceName).Failure != nil {
+		return display.Unknown
+	}
+	return display.Name(d.Device)
 }
 
 func deviceType(d report.Located) string {
