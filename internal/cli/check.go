@@ -4,111 +4,176 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/clinfo/clinfo/internal/apps"
+	"github.com/clinfo/clinfo/internal/check"
 	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/match"
 	"github.com/clinfo/clinfo/internal/probe"
-	"github.com/clinfo/clinfo/internal/query"
 )
 
 type checkCommand struct {
 	*run
 	count   int
+	app     string
 	from    []string
 	reports reportNumbers
+	format  resultFormat
 	machine machine
 }
 
 func (r *run) checkCommand() *cobra.Command {
 	c := &checkCommand{run: r}
 	command := &cobra.Command{
-		Use:   "check EXPR",
-		Short: "Succeed if a device meets a requirement",
+		Use:   "check [EXPR]",
+		Short: "Succeed if a device meets a requirement, or an application's rules",
 		Long: `Print the devices for which EXPR holds, and fail if there are too few.
+With --app, say for each device whether that application will take it.
 
 Every query is a variable under its CL_ name. The short ones are:
   name, vendor, platform         texts
   gpu, cpu, accelerator          true or false, like fp64, fp16 and images
-  memory, units                  global memory in bytes; compute units
+  memory, units, clock           global memory in bytes; compute units; MHz
   extensions                     a list: "cl_khr_fp16" in extensions
   opencl, driver                 versions: opencl >= "2.0", driver < "550.54"
-  KiB, MiB, GiB, TiB             sizes
-version(TEXT) makes a version of any text. A device does not pass if the
-evaluation reads a value that is unknown.
+Sizes may have a unit: 512 MiB, 3.5GiB, 4GB. version(TEXT) makes a version of
+any text. A device does not pass if the evaluation reads an unknown value.
+To test for an image format:
+  "2D Read-Only CL_RGBA CL_FLOAT" in CL_SUPPORTED_IMAGE_FORMATS
 
-Exit status: 0 met; 1 not met; 2 wrong usage, or unreadable input.`,
-		Example: `  clinfo check 'gpu && fp64 && memory >= 4 * GiB'
-  clinfo check --count 8 'name contains "H100"'`,
-		Args: func(_ *cobra.Command, arguments []string) error {
-			if len(arguments) != 1 {
-				return errors.New("check takes one expression; put it in quotes: clinfo check 'gpu && fp64'")
-			}
-			return nil
-		},
+Exit status: 0 met, by every report if there are several; 1 not met;
+2 wrong usage, or unreadable input.`,
+		Example: `  clinfo check 'gpu && fp64 && memory >= 3.5 GiB'
+  clinfo check --count 8 'name contains "H100"'
+  clinfo check --app darktable --from posted.txt`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(_ *cobra.Command, arguments []string) error { return c.execute(arguments[0]) },
+		RunE:              func(_ *cobra.Command, arguments []string) error { return c.execute(arguments) },
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
+	flags.StringVar(&c.app, "app", "", "apply the rules of the application `NAME`, or those in that file")
 	flags.IntVar(&c.count, "count", 1, "require at least `N` devices")
-	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input)")
+	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input); may be several, or a folder")
 	c.reports.addFlag(flags)
+	c.format.addFlags(command, "text", "json")
 	flags.BoolVar(&r.verbose, "verbose", false, "also say why devices fail when enough pass")
 	c.machine.addFlags(flags, true)
+	complete(command, "app", apps.Names)
 	return command
 }
 
-func (c *checkCommand) execute(expression string) error {
+// requirement finds the expression among the arguments. A shell has made the others of "--from *.txt".
+func (c *checkCommand) requirement(arguments []string) (r check.Requirement, err error) {
+	var expressions []string
+	for _, argument := range arguments {
+		isLastChance := len(arguments) == 1 && c.app == ""
+		if _, err := os.Stat(argument); err == nil && len(c.from) > 0 && !isLastChance {
+			c.from = append(c.from, argument)
+		} else {
+			expressions = append(expressions, argument)
+		}
+	}
 	switch {
+	case len(expressions) > 1 || (len(expressions) == 0 && c.app == ""):
+		return r, errors.New("check takes one expression; put it in quotes: clinfo check 'gpu && fp64'")
 	case c.count < 1:
-		return errors.New("--count must be at least 1")
-	case len(c.from) > 1:
-		return errors.New("check reads one report; --from may not repeat")
+		return r, errors.New("--count must be at least 1")
+	case len(expressions) == 1:
+		if r.Condition, err = match.Compile(expressions[0]); err != nil {
+			return r, err
+		}
 	}
-	condition, err := match.Compile(expression)
+	r.Count = c.count
+	if c.app != "" {
+		r.App, err = loadApp(c.app)
+	}
+	return r, err
+}
+
+func loadApp(name string) (*apps.App, error) {
+	if known := apps.Named(name); known != nil {
+		return known, nil
+	}
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("--app: %q is neither a file nor a known application; those are %s", name, strings.Join(apps.Names(), ", "))
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, cause(err))
+	}
+	defer file.Close()
+	app, err := apps.Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, cause(err))
+	}
+	return app, nil
+}
+
+func (c *checkCommand) execute(arguments []string) error {
+	format, err := c.format.resolve()
 	if err != nil {
 		return err
 	}
-	sources, err := c.readAll(c.reports, c.from)
+	requirement, err := c.requirement(arguments)
 	if err != nil {
 		return err
 	}
-	if len(sources) == 0 {
-		plan := probe.Plan{Queries: append(condition.Queries(), query.DeviceName), NameDropped: true}
+	if c.from, err = expandFolders(c.from); err != nil {
+		return err
+	}
+	var results []check.Result
+	var here layout.Source
+	if len(c.from) > 0 {
+		err = c.readEach(c.reports, c.from, func(source layout.Source) { results = append(results, requirement.Apply(source)) })
+	} else if err = c.reports.check(nil); err == nil {
 		options := c.probeOptions(&c.machine)
 		options.NoGuessAfterFailure = true
-		sources = append(sources, c.probe(options, plan))
+		here = c.probe(options, probe.Plan{Queries: requirement.Queries(), NameDropped: true})
+		c.warnOfProblems(here, false)
+		results = append(results, requirement.Apply(here))
 	}
-	c.warnOfProblems(sources[0], false)
-
-	var passing, failing []string
-	for _, d := range sources[0].Report.Devices() {
-		name := d.ID() + " " + display.Name(d.Device)
-		if verdict := condition.Test(d); verdict.Passes {
-			passing = append(passing, name)
-		} else {
-			failing = append(failing, name+": "+verdict.String())
-		}
+	if err != nil {
+		return err
 	}
-	err = output{}.write(func(w *bufio.Writer) {
-		for _, line := range passing {
-			fmt.Fprintln(w, line)
-		}
-	})
-	if len(passing) < c.count {
-		c.status = statusNo
-		c.warn(fmt.Sprintf("not met: %d of %s pass, and at least %d must", len(passing), display.Plural(len(passing)+len(failing), "device"), c.count))
-		if len(passing)+len(failing) == 0 && len(c.from) == 0 {
-			c.explainEmpty(sources[0].Report)
-		}
-	}
-	if len(passing) < c.count || c.verbose {
-		for _, line := range failing {
-			fmt.Fprintln(os.Stderr, "  "+line)
-		}
-	}
+	write := []func(*bufio.Writer, []check.Result, bool){requirement.WriteText, requirement.WriteJSON}[format]
+	err = output{}.write(func(w *bufio.Writer) { write(w, results, len(c.from) > 1) })
+	c.explain(requirement, results, here)
 	return err
+}
+
+// explain sets the status, and says why devices fail.
+func (c *checkCommand) explain(requirement check.Requirement, results []check.Result, here layout.Source) {
+	unmet := 0
+	for _, result := range results {
+		if !result.Met {
+			c.status = statusNo
+			unmet++
+		}
+		if !c.verbose && (result.Met || unmet > mostNamed) {
+			continue
+		}
+		prefix := ""
+		if len(c.from) > 1 {
+			prefix = result.Source + ": "
+		}
+		if !result.Met {
+			c.warn(fmt.Sprintf("%snot met: %d of %s pass, and at least %d must", prefix, result.Passing, display.Plural(len(result.Devices), "device"), c.count))
+		}
+		if here.HasNoDevice {
+			c.explainEmpty(here.Report)
+		}
+		for _, d := range result.Devices {
+			if !d.Passes && requirement.App == nil && (c.verbose || len(c.from) <= fewFiles) {
+				fmt.Fprintf(os.Stderr, "  %s%s %s: %s\n", display.Escape(prefix), d.ID, d.Name, d.Fails)
+			}
+		}
+	}
+	if unmet > mostNamed && !c.verbose {
+		c.warn(fmt.Sprintf("%d more reports do not meet it; --verbose lists them", unmet-mostNamed))
+	}
 }

@@ -1,12 +1,13 @@
-// Package cli holds the commands, their flags and exit statuses, and the
-// manners of a terminal.
+// Package cli holds the commands, with their flags, messages and exit statuses.
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
@@ -45,11 +46,12 @@ func Version() string {
 
 // run is one run of the program.
 type run struct {
-	status   int
-	opened   []*probe.Machine // whose workers must be gone before the end
-	verbose  bool
-	redact   bool
-	redactor func() *redact.Redactor
+	status        int
+	opened        []*probe.Machine // whose workers must be gone before the end
+	hasUnreadFile bool             // among several
+	verbose       bool
+	redact        bool
+	redactor      func() *redact.Redactor
 }
 
 // Main runs the program and returns its exit status.
@@ -59,7 +61,9 @@ func Main() int {
 	}
 	saveAddressSpace()
 	r := run{redactor: sync.OnceValue(newRedactor)}
-	err := r.command().Execute()
+	root := r.command()
+	root.SetArgs(withUsualWords(os.Args[1:]))
+	err := root.Execute()
 	for _, machine := range r.opened {
 		machine.Close()
 		if output := machine.Output(); r.verbose && strings.TrimSpace(output) != "" {
@@ -69,9 +73,24 @@ func Main() int {
 	}
 	if err != nil {
 		fmt.Fprint(os.Stderr, "clinfo: "+display.Lines(r.redacted(err.Error()), ""))
+	}
+	if err != nil || r.hasUnreadFile {
 		return statusUsage
 	}
 	return r.status
+}
+
+// withUsualWords takes "clinfo version" and "clinfo summary" for the flags that they mean.
+func withUsualWords(arguments []string) []string {
+	switch {
+	case len(arguments) == 0:
+		return []string{} // cobra takes nil for the process's own
+	case arguments[0] == "version":
+		return append([]string{"--version"}, arguments[1:]...)
+	case slices.Contains(formatNames(), arguments[0]):
+		return append([]string{"--format"}, arguments...)
+	}
+	return arguments
 }
 
 // saveAddressSpace starts over with one heap for all threads, if the address space is
@@ -88,7 +107,7 @@ func Command() *cobra.Command { return new(run).command() }
 func (r *run) command() *cobra.Command {
 	cobra.MousetrapHelpText = "" // a double click in Explorer is a fair way to run it
 	root := r.reportCommand()
-	root.AddCommand(r.doctorCommand(), r.diffCommand(), r.checkCommand())
+	root.AddCommand(r.doctorCommand(), r.diffCommand(), r.checkCommand(), r.surveyCommand())
 	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
 	root.Version = Version()
 	root.SetFlagErrorFunc(suggestFlag)
@@ -103,13 +122,13 @@ func (r *run) command() *cobra.Command {
 }
 
 func refuseArguments(root *cobra.Command, arguments []string) error {
-	if len(arguments) == 0 {
+	if len(arguments) == 0 || root.Flags().Changed("from") { // a shell has expanded "--from *.txt"
 		return nil
 	}
-	if info, err := os.Stat(arguments[0]); err == nil && info.Mode().IsRegular() {
+	if _, err := os.Stat(arguments[0]); err == nil {
 		return fmt.Errorf("unknown command %q; to read a report, use --from %s", arguments[0], arguments[0])
 	}
-	return fmt.Errorf("unknown command %q; did you mean %s?", arguments[0], display.Nearest(arguments[0], display.Map(root.Commands(), (*cobra.Command).Name)))
+	return fmt.Errorf("unknown command %q%s", arguments[0], cmp.Or(display.Suggest(arguments[0], "", display.Map(root.Commands(), (*cobra.Command).Name)), "; 'clinfo --help' lists the commands"))
 }
 
 func suggestFlag(command *cobra.Command, err error) error {
@@ -132,5 +151,9 @@ func suggestFlag(command *cobra.Command, err error) error {
 			names = append(names, flag.Name)
 		}
 	})
-	return fmt.Errorf("%w; did you mean --%s?", err, display.Nearest(typed, names))
+	hint := cmp.Or(display.Suggest(typed, "--", names), "; --help lists the flags")
+	if command.Flags().Lookup("where") != nil && slices.Contains([]string{"gpu", "cpu", "accelerator"}, typed) {
+		hint = "; to choose devices by type, use --where " + typed
+	}
+	return fmt.Errorf("%w%s", err, hint)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,26 +10,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clinfo/clinfo/internal/column"
 	"github.com/clinfo/clinfo/internal/diff"
+	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
-// resultFormats are the formats of diff and doctor.
-var resultFormats = []string{"text", "json", "markdown"}
-
-func addResultFormat(command *cobra.Command, format *string) {
-	command.Flags().StringVar(format, "format", resultFormats[0], "the output's `NAME`: "+strings.Join(resultFormats, ", "))
-	complete(command, "format", func() []string { return resultFormats })
-}
-
 type diffCommand struct {
 	*run
-	format  string
+	format  resultFormat
 	machine machine
 	output  output
 	reports reportNumbers
+	view    diff.View
+	ignored []string
 }
 
 func (r *run) diffCommand() *cobra.Command {
@@ -54,8 +52,11 @@ Exit status: 0 same; 1 different; 2 wrong usage, unreadable input, or nothing to
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	addResultFormat(command, &c.format)
+	c.format.addFlags(command, "text", "json", "markdown")
 	flags.BoolVar(&r.verbose, "verbose", false, "also list what only one side states")
+	flags.BoolVar(&c.view.OfFleet, "fleet", false, "ignore what differs by nature between machines of one kind, as survey does")
+	flags.StringArrayVar(&c.ignored, "ignore", nil, "ignore the property `NAME`; may repeat")
+	complete(command, "ignore", query.AllNames)
 	c.reports.addFlag(flags)
 	addRedactFlag(flags, &r.redact)
 	c.output.addFlag(flags)
@@ -85,8 +86,11 @@ func parseOperand(text string) (operand, error) {
 }
 
 func (c *diffCommand) execute(arguments []string) error {
-	format, err := choose(c.format, resultFormats)
+	format, err := c.format.resolve()
 	if err != nil {
+		return err
+	}
+	if c.view.Ignored, err = parseIgnored(c.ignored); err != nil {
 		return err
 	}
 	operands := make([]operand, 2)
@@ -99,7 +103,7 @@ func (c *diffCommand) execute(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	result := diff.Compare(c.abridged(sources[0]).Report, c.abridged(sources[1]).Report)
+	result := c.view.Compare(c.abridged(sources[0]).Report, c.abridged(sources[1]).Report)
 	result.NameA = c.redacted(sources[0].Name)
 	result.NameB = c.redacted(sources[1].Name)
 	if c.redact {
@@ -159,4 +163,19 @@ func (c *diffCommand) load(operands []operand) ([]layout.Source, error) {
 		}
 	}
 	return sources, nil
+}
+
+// parseIgnored takes a query's name, also without CL_DEVICE_ or in lower case, or a short name of check.
+func parseIgnored(lists []string) (queries []*query.Query, err error) {
+	for name := range strings.FieldsFuncSeq(strings.Join(lists, ","), func(r rune) bool { return r == ',' }) {
+		upper := strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(name), "-", "_"))
+		if q := cmp.Or(query.Named(upper), query.Named("CL_DEVICE_"+upper), query.Named("CL_"+upper)); q != nil {
+			queries = append(queries, q)
+		} else if columns, err := column.Parse(name); err == nil && len(columns[0].Queries) > 0 {
+			queries = append(queries, columns[0].Queries...)
+		} else {
+			return nil, fmt.Errorf("--ignore: there is no property %q%s", name, display.Suggest(name, "", query.AllNames()))
+		}
+	}
+	return queries, nil
 }

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/layout/classic"
+	"github.com/clinfo/clinfo/internal/layout/flat"
 	"github.com/clinfo/clinfo/internal/layout/human"
 	"github.com/clinfo/clinfo/internal/layout/jsonreport"
 	"github.com/clinfo/clinfo/internal/layout/list"
@@ -32,6 +35,7 @@ type format struct {
 	asList  writeFunc // with -l, where the layout has such a form
 
 	several       bool // --from may repeat
+	isTable       bool // it takes --columns, and shows no other answers
 	needsPlatform bool // without one, the status is 1
 	nullCalls     bool
 	perDevice     bool // it repeats a platform's values for each device
@@ -44,10 +48,12 @@ var formats = []format{
 	{name: "raw", queries: raw.Queries, write: single(raw.Write), asList: single(list.WriteRaw)},
 	{name: "json", queries: jsonreport.Queries, write: single(jsonreport.Write), asList: single(jsonreport.WriteList)},
 	{name: "list", queries: list.Queries, write: single(list.Write), asList: single(list.Write)},
-	{name: "summary", queries: summary.Queries, write: summary.Write, several: true, needsPlatform: true},
+	{name: "summary", queries: summary.Queries, write: summary.Write, several: true, isTable: true, needsPlatform: true},
 	{name: "snapshot", queries: snapshot.Queries, write: single(snapshot.Write), nullCalls: true},
-	{name: "markdown", queries: markdown.Queries, write: single(markdown.Write), perDevice: true},
+	{name: "markdown", queries: markdown.Queries, write: markdown.Write, several: true, perDevice: true},
 	{name: "html", queries: page.Queries, write: page.Write, several: true, perDevice: true},
+	{name: "csv", queries: flat.Queries, write: flat.WriteCSV, several: true, isTable: true, perDevice: true},
+	{name: "jsonl", queries: flat.Queries, write: flat.WriteJSONLines, several: true, isTable: true, perDevice: true},
 	{name: "prometheus", queries: prometheus.Queries, write: single(prometheus.Write), perDevice: true, forCollector: true},
 	{name: "nfd", queries: nfd.Queries, write: single(nfd.Write), forCollector: true},
 }
@@ -62,7 +68,7 @@ func formatNames() []string { return display.Map(formats, func(f format) string 
 func choose(name string, names []string) (int, error) {
 	at := slices.Index(names, name)
 	if at < 0 {
-		return 0, fmt.Errorf("unknown format %q; did you mean %s? There are: %s", name, display.Nearest(name, names), display.Several(names, len(names)))
+		return 0, fmt.Errorf("unknown format %q%s There are: %s", name, cmp.Or(display.Suggest(name, "", names), "."), strings.Join(names, ", "))
 	}
 	return at, nil
 }

@@ -22,6 +22,8 @@ type layoutFlags struct {
 	mode       string // of --human and --raw, the last wins
 	json, list bool
 	props      []string
+	columns    []string
+	isDefault  bool // nothing names the layout
 
 	all, allWithErrors, offline, nullPlatform bool
 }
@@ -37,6 +39,14 @@ func (l *layoutFlags) addFlags(flags *pflag.FlagSet) {
 			return err
 		})
 	}
+	flags.BoolFunc("summary", "short for --format summary", func(value string) error {
+		set, err := strconv.ParseBool(value)
+		if set {
+			l.format = "summary"
+		}
+		return err
+	})
+	flags.StringArrayVar(&l.columns, "columns", nil, "a table's columns: a `LIST` of names or expressions of check, parted by commas")
 	flags.BoolVar(&l.json, "json", false, "short for --format json")
 	flags.BoolVarP(&l.list, "list", "l", false, "only name the platforms and devices; also with --raw or --json")
 	flags.StringArrayVar(&l.props, "prop", nil, "only the properties whose names hold `NAME`, in raw or JSON; may repeat")
@@ -66,9 +76,12 @@ func (l *layoutFlags) resolve() (format, error) {
 		name = "list"
 	case len(l.props) > 0:
 		name = "raw"
+	case len(l.columns) > 0:
+		name = "summary"
 	case l.all || l.allWithErrors || l.offline || l.nullPlatform:
 		name = "human"
 	default:
+		l.isDefault = true
 		name, origin = cmp.Or(os.Getenv(formatVariable), "classic"), "$"+formatVariable+": "
 	}
 	if len(l.props) > 0 {

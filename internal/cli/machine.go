@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -87,7 +88,8 @@ func (r *run) probe(options probe.Options, plan probe.Plan) layout.Source {
 		rep.Problems = slices.Insert(rep.Problems, 0, report.Problem{Kind: report.ProblemLoader, Message: "--isolate: " + probe.NotLoadersNumbering})
 	}
 	rep.Origin.Tool = Version()
-	return layout.Source{Report: rep}
+	rep.Origin.Host, _ = os.Hostname()
+	return layout.Source{Report: rep, HasNoDevice: len(rep.Devices()) == 0}
 }
 
 // inventory returns this machine's platforms and devices, by name only.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,8 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clinfo/clinfo/internal/layout"
-	"github.com/clinfo/clinfo/internal/layout/compat"
-	"github.com/clinfo/clinfo/internal/match"
 	"github.com/clinfo/clinfo/internal/probe"
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
@@ -33,7 +32,7 @@ type reportCommand struct {
 	chosen     format
 	options    layout.Options
 	only       []probe.DeviceID
-	conditions []*match.Condition
+	conditions conditions
 }
 
 func (r *run) reportCommand() *cobra.Command {
@@ -53,7 +52,10 @@ Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
   clinfo -d 0:0 --prop CL_DEVICE_GLOBAL_MEM_SIZE
   clinfo -l --where '"cl_khr_fp16" in extensions'
   clinfo --from bug-report.txt --json`,
-		RunE: func(*cobra.Command, []string) error { return c.execute() },
+		RunE: func(_ *cobra.Command, moreFiles []string) error {
+			c.from = append(c.from, moreFiles...)
+			return c.execute()
+		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -61,7 +63,7 @@ Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
 	flags.StringArrayVarP(&c.devices, "device", "d", nil, "only the device `P:D`, as numbered by -l; may repeat")
 	flags.StringArrayVar(&c.where, "where", nil, "only the devices for which `EXPR` holds; see 'clinfo check --help'")
 	flags.BoolVar(&r.verbose, "verbose", false, "add image formats (classic), unknown rows, whole build logs, and what drivers print")
-	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input); may repeat for summary and html")
+	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input); a table, markdown and html take several, and folders")
 	c.reports.addFlag(flags)
 	addRedactFlag(flags, &r.redact)
 	c.output.addFlag(flags)
@@ -83,8 +85,11 @@ func (c *reportCommand) prepare() (err error) {
 	if c.chosen, err = c.resolve(); err != nil {
 		return err
 	}
+	if c.from, err = expandFolders(c.from); err != nil {
+		return err
+	}
 	if len(c.from) > 1 && !c.chosen.several {
-		return fmt.Errorf("--from may repeat only with --format summary or html, not %s", c.chosen.name)
+		return fmt.Errorf("--from may repeat only with --format summary, csv, jsonl, markdown or html, not %s; see also 'clinfo survey'", c.chosen.name)
 	}
 	c.options = layout.Options{Verbose: c.verbose, All: c.all || c.allWithErrors, Props: c.props, Width: c.output.width()}
 	if c.expireAfter > 0 {
@@ -93,11 +98,10 @@ func (c *reportCommand) prepare() (err error) {
 		}
 		c.options.Expiry = time.Now().Add(time.Duration(c.expireAfter))
 	}
-	if len(c.props) > 0 {
-		if _, err := compat.Select(c.options); err != nil {
-			return err
-		}
+	if err := cmp.Or(c.checkProps(), c.parseColumns()); err != nil {
+		return err
 	}
+	c.warnOfEnding()
 	for _, text := range c.devices {
 		id, err := parseDeviceID(text)
 		if err != nil {
@@ -105,14 +109,8 @@ func (c *reportCommand) prepare() (err error) {
 		}
 		c.only = append(c.only, id)
 	}
-	for _, expression := range c.where {
-		condition, err := match.Compile(expression)
-		if err != nil {
-			return fmt.Errorf("--where: %w", err)
-		}
-		c.conditions = append(c.conditions, condition)
-	}
-	return nil
+	c.conditions, err = compileWhere(c.where)
+	return err
 }
 
 // quiet holds for -l in a script, which merges the streams and expects only the list.
@@ -140,33 +138,24 @@ func (c *reportCommand) plan() probe.Plan {
 		})
 	}
 	if len(c.conditions) > 0 {
-		plan.Filter = &probe.Filter{Keep: c.keeps}
-		for _, condition := range c.conditions {
-			plan.Filter.Queries = append(plan.Filter.Queries, condition.Queries()...)
-		}
+		plan.Filter = &probe.Filter{Keep: c.keeps, Queries: c.conditions.queries()}
 	}
 	return plan
 }
 
 func (c *reportCommand) keeps(d report.Located) bool {
-	return (len(c.only) == 0 || slices.Contains(c.only, idOf(d))) &&
-		!slices.ContainsFunc(c.conditions, func(condition *match.Condition) bool { return !condition.Holds(d) })
+	return (len(c.only) == 0 || slices.Contains(c.only, idOf(d))) && c.conditions.hold(d)
 }
 
 func (c *reportCommand) execute() error {
 	if err := c.prepare(); err != nil {
 		return err
 	}
-	sources, err := c.readAll(c.reports, c.from)
+	sources, err := c.load()
 	if err != nil {
 		return err
 	}
-	live := len(sources) == 0
-	if live {
-		options := c.probeOptions(&c.machine)
-		options.NoGuessAfterFailure = len(c.conditions) > 0
-		sources = append(sources, c.probe(options, c.plan()))
-	}
+	live := len(c.from) == 0
 	shown, anyShown := slices.Clone(sources), false
 	for i := range shown {
 		if c.chosen.perDevice {
@@ -184,14 +173,38 @@ func (c *reportCommand) execute() error {
 			redactor.Each(&shown[i].Name)
 		}
 	}
-	if anyShown || !c.selects() || c.chosen.forCollector {
+	hasRowWithoutDevice := len(shown) > 1 && slices.ContainsFunc(shown, func(source layout.Source) bool { return source.HasNoDevice })
+	if anyShown || hasRowWithoutDevice || !c.selects() || c.chosen.forCollector {
 		err = c.output.write(func(w *bufio.Writer) { c.chosen.write(w, shown, c.options) })
 	}
-	for _, source := range shown {
-		c.warnOfProblems(source, c.quiet())
+	if len(c.from) <= 1 {
+		c.warnOfProblems(shown[0], c.quiet())
 	}
 	c.judge(sources, live, anyShown)
 	return err
+}
+
+// load returns this machine's report, or those of the files.
+func (c *reportCommand) load() (sources []layout.Source, err error) {
+	switch len(c.from) {
+	case 0:
+		if err := c.reports.check(nil); err != nil {
+			return nil, err
+		}
+		options := c.probeOptions(&c.machine)
+		options.NoGuessAfterFailure = len(c.conditions) > 0
+		return []layout.Source{c.probe(options, c.plan())}, nil
+	case 1:
+		return c.readAll(c.reports, c.from)
+	}
+	needed := slices.Concat(c.chosen.queries(c.options), c.conditions.queries(), []*query.Query{query.DeviceName, query.BoardNameAMD})
+	err = c.readEach(c.reports, c.from, func(source layout.Source) {
+		if c.chosen.isTable {
+			source.Report.KeepOnly(needed) // so that thousands of reports fit in memory
+		}
+		sources = append(sources, source)
+	})
+	return sources, err
 }
 
 // judge sets the status, and says what is missing.

@@ -35,26 +35,44 @@ func (n *reportNumbers) addFlag(flags *pflag.FlagSet) {
 	flags.Var(n, "report", "read report `N` of a text that holds several, counting from 1; once for each file")
 }
 
-// readAll reads the files in order. The first --report is the first file's, and so on.
-func (r *run) readAll(n reportNumbers, paths []string) ([]layout.Source, error) {
-	if len(n) > len(paths) {
-		return nil, errors.New("--report chooses within a file: give it at most once for each file that is read")
+// readAll reads a few files, and fails with the first that cannot be read.
+func (r *run) readAll(n reportNumbers, paths []string) (sources []layout.Source, err error) {
+	if err := n.check(paths); err != nil {
+		return nil, err
 	}
-	sources := make([]layout.Source, len(paths))
 	for i, path := range paths {
-		if path == "-" && slices.Index(paths, path) < i {
-			return nil, errors.New("standard input can be read only once")
+		file := readFile(path, n.choiceFor(i))
+		if file.err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, file.err)
 		}
-		choice := paste.Best
-		if i < len(n) {
-			choice = n[i]
-		}
-		var err error
-		if sources[i], err = r.readSource(path, choice); err != nil {
-			return nil, fmt.Errorf("%s: %w", sources[i].Name, cause(err))
-		}
+		r.warnOfNotes(file)
+		sources = append(sources, file.Source)
 	}
 	return sources, nil
+}
+
+func (n reportNumbers) check(paths []string) error {
+	if len(n) > len(paths) {
+		return errors.New("--report chooses within a file: give it at most once for each file that is read")
+	}
+	if at := slices.Index(paths, "-"); at >= 0 && slices.Contains(paths[at+1:], "-") {
+		return errors.New("standard input can be read only once")
+	}
+	return nil
+}
+
+// choiceFor gives the first --report to the first file, and so on.
+func (n reportNumbers) choiceFor(file int) int {
+	if file < len(n) {
+		return n[file]
+	}
+	return paste.Best
+}
+
+func (r *run) warnOfNotes(file loadedFile) {
+	for _, note := range file.notes {
+		r.warn(file.Name + ": " + note)
+	}
 }
 
 // abridged is for the outputs that show a platform's values beside each of its devices.
@@ -65,12 +83,22 @@ func (r *run) abridged(source layout.Source) layout.Source {
 	return source
 }
 
-func (r *run) readSource(path string, choice int) (source layout.Source, err error) {
+// loadedFile is a report, or why there is none.
+type loadedFile struct {
+	layout.Source
+	notes []string
+	err   error
+}
+
+func readFile(path string, choice int) (loaded loadedFile) {
 	file := os.Stdin
-	if source.Name = "standard input"; path != "-" {
-		source.Name = path
+	loaded.Name = "standard input"
+	if path != "-" {
+		loaded.Name = path
+		var err error
 		if file, err = os.Open(path); err != nil {
-			return source, err
+			loaded.err = cause(err)
+			return loaded
 		}
 		defer file.Close()
 	}
@@ -80,13 +108,14 @@ func (r *run) readSource(path string, choice int) (source layout.Source, err err
 	}
 	result, err := paste.Read(file, size, choice)
 	if err != nil {
-		return source, err
+		loaded.err = cause(err)
+		return loaded
 	}
-	for _, note := range result.Notes {
-		r.warn(source.Name + ": " + note)
+	loaded.Report, loaded.notes = result.Report, result.Notes
+	loaded.HasNoDevice = len(result.Report.Devices()) == 0
+	if origin := &loaded.Report.Origin; origin.Tool == "" {
+		origin.Tool = Version()
+		origin.Time = time.Now().UTC().Truncate(time.Second)
 	}
-	if source.Report = result.Report; source.Report.Origin.Tool == "" {
-		source.Report.Origin.Tool, source.Report.Origin.Time = Version(), time.Now().UTC().Truncate(time.Second)
-	}
-	return source, nil
+	return loaded
 }

@@ -73,13 +73,21 @@ func Queries() []*query.Query {
 }
 
 // Compare pairs the devices of two reports and compares each pair.
-func Compare(a, b *report.Report) Result {
+func Compare(a, b *report.Report) Result { return View{}.Compare(a, b) }
+
+// Compare is the same in this view.
+func (v View) Compare(a, b *report.Report) Result {
 	var result Result
-	p, queries := pair(a.Devices(), b.Devices()), Queries()
+	rules := identityRules
+	if v.OfFleet {
+		rules = fleetRules
+	}
+	p := pair(a.Devices(), b.Devices(), rules)
+	queries := slices.DeleteFunc(Queries(), v.leavesOut)
 	for i, d := range p.a {
 		switch {
 		case p.partner[i] >= 0:
-			result.Pairs = append(result.Pairs, comparePair(d, p.b[p.partner[i]], p.by[i], queries))
+			result.Pairs = append(result.Pairs, v.comparePair(d, p.b[p.partner[i]], p.by[i], queries))
 		case mayHide(b, d.Platform) || isNameless(d):
 			result.UnseenInB = append(result.UnseenInB, d)
 		default:
@@ -136,12 +144,12 @@ func emptyPlatformsOnlyIn(r, other *report.Report) []*report.Platform {
 	})
 }
 
-func comparePair(a, b report.Located, by string, queries []*query.Query) Pair {
+func (v View) comparePair(a, b report.Located, by string, queries []*query.Query) Pair {
 	p := Pair{A: a, B: b, By: by}
 	for _, q := range queries {
 		change := Change{Query: q, A: a.Answer(q), B: b.Answer(q)}
 		switch inA, inB := States(q, change.A), States(q, change.B); {
-		case inA && inB && change.differs():
+		case inA && inB && change.differs() && !v.excuses(change, a.Device):
 			p.Changes = append(p.Changes, change)
 		case inA && inB:
 			p.Equal++
@@ -177,7 +185,7 @@ func (c *Change) differs() bool {
 	a, b := common(c.A.Value, c.B.Value)
 	if itemsA, isSet := display.Items(c.Query, a); isSet {
 		itemsB, _ := display.Items(c.Query, b)
-		c.Added, c.Removed = without(itemsB, itemsA), without(itemsA, itemsB)
+		c.Added, c.Removed = Without(itemsB, itemsA), Without(itemsA, itemsB)
 		return len(c.Added)+len(c.Removed) > 0
 	}
 	if n, isNumber := a.(query.Number); isNumber {
@@ -217,7 +225,8 @@ func common(a, b query.Value) (query.Value, query.Value) {
 	return a, b
 }
 
-func without(items, others []string) []string {
+// Without returns the items that the others lack, each once.
+func Without(items, others []string) []string {
 	excluded := make(map[string]bool, len(others))
 	for _, item := range others {
 		excluded[item] = true

@@ -65,7 +65,7 @@ func onPlatform(key func(report.Located) string) func(report.Located) string {
 
 func nameKey(d report.Located) string { return text(d, query.DeviceName) }
 
-var rules = []rule{
+var identityRules = []rule{
 	{"UUID", uuidKey, true},
 	{"PCI address", fullAddressKey, true},
 	{"PCI address", addressKey, true},
@@ -81,7 +81,7 @@ type pairing struct {
 	by      []string
 }
 
-func pair(a, b []report.Located) pairing {
+func pair(a, b []report.Located, rules []rule) pairing {
 	p := pairing{a: a, b: b, partner: slices.Repeat([]int{-1}, len(a)), taken: make([]bool, len(b)), by: make([]string, len(a))}
 	for _, r := range rules {
 		p.apply(r)

@@ -2,20 +2,32 @@ package display
 
 import "strings"
 
-// Nearest returns the name that takes the fewest edits to reach from typed,
-// ignoring case. A typed name may be just the end of a long one.
+// Suggest returns "; did you mean X?" for the name nearest to typed, or "" where none is near. prefix stands before it.
+func Suggest(typed, prefix string, names []string) string {
+	if nearest := Nearest(typed, names); nearest != "" {
+		return "; did you mean " + prefix + nearest + "?"
+	}
+	return ""
+}
+
+// Nearest returns the name that takes the fewest edits to reach from typed, ignoring case, or ""
+// if that changes over a third of it. A typed name may be just the start or the end of a long one.
 func Nearest(typed string, names []string) string {
+	exact := typed
 	typed = strings.ToUpper(Shorten(typed, 100))
-	best, bestCost := "", 0
+	best, bestCost := "", 2*max(1, len(typed)/3)+2
 	for _, name := range names {
 		upper := strings.ToUpper(name)
 		cost := 2 * editDistance(typed, upper)
+		if len(typed) >= 3 && (strings.HasPrefix(upper, typed) || strings.HasPrefix(typed, upper)) {
+			cost = min(cost, 3)
+		}
 		for at, r := range upper {
-			if r == '_' && len(upper)-at > 4 {
-				cost = min(cost, 2*editDistance(typed, upper[at+1:])+3)
+			if r == '_' && len(upper)-at > 3 {
+				cost = min(cost, 2*editDistance(typed, upper[at+1:])+1)
 			}
 		}
-		if best == "" || cost < bestCost {
+		if cost < bestCost && name != exact {
 			best, bestCost = name, cost
 		}
 	}

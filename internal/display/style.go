@@ -63,3 +63,27 @@ func Fit(text string, width int) string {
 	}
 	return text
 }
+
+// Aligned sets escaped cells in columns, two blanks apart. A line's last cell takes no part, and a very long cell sticks out.
+func Aligned(lines [][]string) string {
+	const widest = 60
+	var widths []int
+	for _, cells := range lines {
+		for i, cell := range cells[:len(cells)-1] {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			if width := Width(cell); width <= widest {
+				widths[i] = max(widths[i], width)
+			}
+		}
+	}
+	var text strings.Builder
+	for _, cells := range lines {
+		for i, cell := range cells[:len(cells)-1] {
+			text.WriteString(Pad(cell, widths[i]) + "  ")
+		}
+		text.WriteString(cells[len(cells)-1] + "\n")
+	}
+	return text.String()
+}

@@ -3,6 +3,7 @@ package display
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -179,6 +180,21 @@ func Size(bytes uint64) string {
 		size /= 1024
 	}
 	return fmt.Sprintf("%.4g %ciB", size, "KMGTPE"[prefix])
+}
+
+// HonestSize is Size, but says so where rounding has made a round number of one that is not.
+func HonestSize(bytes uint64) string {
+	text := Size(bytes)
+	digits, unit, _ := strings.Cut(text, " ")
+	rounded, _ := strconv.ParseFloat(digits, 64)
+	shown := rounded * math.Pow(1024, float64(strings.IndexByte("BKMGTPE", unit[0])))
+	switch {
+	case len(digits) > len("12.5") || shown == float64(bytes):
+		return text
+	case float64(bytes) < shown:
+		return fmt.Sprintf("just under %s, which is %.0f", text, shown)
+	}
+	return fmt.Sprintf("just over %s, which is %.0f", text, shown)
 }
 
 // Bytes spells a UUID or an LUID in its groups, and anything else as hex bytes.

@@ -23,8 +23,12 @@ func assess(e *evidence) *assessment {
 	for _, apply := range rules {
 		apply(a)
 	}
-	slices.SortStableFunc(a.findings, func(one, other Finding) int { return cmp.Compare(one.Severity.rank(), other.Severity.rank()) })
+	a.sort()
 	return a
+}
+
+func (a *assessment) sort() {
+	slices.SortStableFunc(a.findings, func(one, other Finding) int { return cmp.Compare(one.Severity.rank(), other.Severity.rank()) })
 }
 
 // rank is lowest for the gravest.

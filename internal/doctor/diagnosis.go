@@ -18,10 +18,11 @@ import (
 
 // Diagnosis is the result. Its texts are escaped, but for the logs.
 type Diagnosis struct {
-	Healthy       bool      `json:"healthy"` // no finding is an error
-	UsableDevices int       `json:"usable_devices"`
-	Findings      []Finding `json:"findings"`
-	Chain         []Link    `json:"chain"`
+	Healthy       bool               `json:"healthy"` // no finding is an error
+	UsableDevices int                `json:"usable_devices"`
+	Findings      []Finding          `json:"findings"`
+	Application   *ApplicationResult `json:"application,omitempty"`
+	Chain         []Link             `json:"chain"`
 
 	isInconclusive bool // the drivers could not be asked in full
 	report         *report.Report
@@ -49,6 +50,11 @@ func diagnose(e *evidence, findings []Finding) *Diagnosis {
 
 // rewrite changes every text but the logs.
 func (d *Diagnosis) rewrite(change func(string) string) {
+	if a := d.Application; a != nil {
+		a.Command = change(a.Command)
+		a.Verdict = change(a.Verdict)
+		a.Devices = display.Map(a.Devices, change)
+	}
 	for i := range d.Chain {
 		d.Chain[i].Lines = display.Map(d.Chain[i].Lines, change)
 	}

@@ -65,15 +65,20 @@ func Examine(ctx context.Context, options probe.Options, progress func(string)) 
 }
 
 func (x *examiner) conclude(ctx context.Context, e *evidence, progress func(string)) *Diagnosis {
+	if troubles := e.troubles(); len(troubles) > 0 {
+		return inconclusive(e, troubles)
+	}
+	return diagnose(e, x.findings(ctx, e, progress))
+}
+
+// findings applies the rules, and makes the trials that they ask for.
+func (x *examiner) findings(ctx context.Context, e *evidence, progress func(string)) []Finding {
 	const rounds = 4 // a rule may ask for a trial in the light of another
 	for round := 0; ; round++ {
-		if troubles := e.troubles(); len(troubles) > 0 {
-			return inconclusive(e, troubles)
-		}
 		e.renumberDevices()
 		a := assess(e)
 		if len(a.wanted) == 0 || round == rounds {
-			return diagnose(e, a.findings)
+			return a.findings
 		}
 		progress("trying fixes")
 		x.tryAll(ctx, a.wanted, e)

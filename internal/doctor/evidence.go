@@ -115,7 +115,8 @@ const (
 	preloadVariable = "LD_PRELOAD"
 )
 
-func isRelated(variable string) bool {
+// IsRelated reports whether a variable bears on OpenCL. No other is ever shown, or read from an application.
+func IsRelated(variable string) bool {
 	return slices.Contains(filters, variable) || slices.ContainsFunc(relatedVariables, func(start string) bool { return strings.HasPrefix(variable, start) })
 }
 

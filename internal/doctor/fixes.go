@@ -21,16 +21,7 @@ func (f Fix) worked(change, who string, fixed *run) Fix {
 	return f
 }
 
-// quote makes a word safe to paste into a POSIX shell.
-func quote(word string) string {
-	unsafe := func(r rune) bool {
-		return !strings.ContainsRune("/._-+,:=@", r) && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	}
-	if word != "" && !strings.ContainsFunc(word, unsafe) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
+func quote(word string) string { return display.ShellWord(word) }
 
 func (e *evidence) onWindows() bool { return e.system.OS == "windows" }
 

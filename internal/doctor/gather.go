@@ -99,7 +99,7 @@ func (g gatherer) readIntelReleases() {
 
 func (g gatherer) readEnvironment() {
 	for _, entry := range g.Env {
-		if name, value, _ := strings.Cut(entry, "="); isRelated(name) {
+		if name, value, _ := strings.Cut(entry, "="); IsRelated(name) {
 			g.variables[name] = value
 		}
 	}

@@ -171,3 +171,10 @@ func (r *run) offering() string {
 	names := display.Map(r.Report.Devices(), func(d report.Located) string { return display.Name(d.Device) })
 	return display.Plural(len(names), "device") + " (" + display.Several(slices.Compact(names), 4) + ")"
 }
+
+func (r *run) summary() string {
+	if r.count() == 0 {
+		return "no device"
+	}
+	return r.offering()
+}

@@ -45,7 +45,9 @@ func (x *examiner) ask(ctx context.Context, options probe.Options, plan probe.Pl
 func (x *examiner) try(ctx context.Context, t trial) *run {
 	options := x.options
 	options.Together = slices.DeleteFunc([]string{t.first, t.second}, func(name string) bool { return name == "" })
-	options.Preload = t.preload
+	if t.preload != "" {
+		options.Preload = append([]string{t.preload}, options.Preload...)
+	}
 	options.Loader = cmp.Or(t.loader, options.Loader)
 	options.System = options.System.Without(strings.Fields(t.unset)...)
 	for _, setting := range []string{t.set, t.alsoSet} {

@@ -26,6 +26,9 @@ func (d *Diagnosis) verdict() string {
 	if d.UsableDevices > 0 {
 		verdict = "OpenCL works, on " + display.Plural(d.UsableDevices, "device") + "."
 	}
+	if d.Application != nil {
+		verdict += " " + d.Application.Verdict
+	}
 	for _, severity := range []Severity{Error, Warning} {
 		others := func(f Finding) bool { return f.Severity != severity }
 		if count := len(slices.DeleteFunc(slices.Clone(d.Findings), others)); count > 0 {
@@ -97,7 +100,7 @@ func WriteMarkdown(w *bufio.Writer, d *Diagnosis, o Options) {
 	bullets := func(lines []string) {
 		w.WriteString("\n" + display.Join(lines, "", func(line string) string { return "- " + display.Markdown(line) + "\n" }))
 	}
-	fmt.Fprintf(w, "## OpenCL support report\n\n**%s** Made by clinfo %s.\n", d.verdict(), display.Markdown(o.Version))
+	fmt.Fprintf(w, "## OpenCL support report\n\n**%s** Made by clinfo %s.\n", display.Markdown(d.verdict()), display.Markdown(o.Version))
 	for _, f := range d.Findings {
 		fmt.Fprintf(w, "\n### %s: %s (`%s`)\n", f.Severity, display.Markdown(f.Title), f.ID)
 		bullets(f.Evidence)

@@ -59,5 +59,5 @@ func IsCramped(limits []Limit) bool {
 // With this setting, glibc does not reserve 64 MiB of address space for each thread that allocates.
 const (
 	ArenasVariable = "MALLOC_ARENA_MAX"
-	OneArena       = "1"
+	OneArena       = "01" // spelled so that it can be told from the user's own setting
 )

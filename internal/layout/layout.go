@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/clinfo/clinfo/internal/column"
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
 )
@@ -15,16 +16,11 @@ import (
 // Options are the flags that change what a layout shows.
 type Options struct {
 	Verbose bool
-	All     bool      // -a: also the rows that say nothing about a healthy device
-	Props   []string  // --prop: only the properties whose names hold one of these
-	Expiry  time.Time // of NFD's labels, or zero for none
-	Width   int       // of the terminal, or 0
-}
-
-// Source is a report with the name of the file that it came from.
-type Source struct {
-	Name   string // empty for this machine
-	Report *report.Report
+	All     bool             // -a: also the rows that say nothing about a healthy device
+	Props   []string         // --prop: only the properties whose names hold one of these
+	Expiry  time.Time        // of NFD's labels, or zero for none
+	Columns []*column.Column // of a table; nil for the summary's own
+	Width   int              // of the terminal, or 0
 }
 
 // Comparable lists the properties that a table of devices can show side by side.

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,9 +46,14 @@ type visitor func(node *ast.Node)
 func (v visitor) Visit(node *ast.Node) { v(node) }
 
 // Compile checks an expression. Its errors show the place.
-func Compile(source string) (*Condition, error) {
+func Compile(source string) (*Condition, error) { return compileAndLocate(source, true) }
+
+// CompileValue is Compile for an expression that may give any value.
+func CompileValue(source string) (*Condition, error) { return compileAndLocate(source, false) }
+
+func compileAndLocate(source string, isTest bool) (*Condition, error) {
 	source = multiplyUnits(source)
-	c, err := compile(source)
+	c, err := compile(source, isTest)
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		// A snippet is "\n | source\n | ....^".
 		located = located.Bind(file.NewSource(source))
@@ -57,7 +63,7 @@ func Compile(source string) (*Condition, error) {
 	return c, err
 }
 
-func compile(source string) (*Condition, error) {
+func compile(source string, isTest bool) (*Condition, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the expression is empty")
 	}
@@ -82,6 +88,10 @@ func compile(source string) (*Condition, error) {
 	result, err := checker.Check(tree, r.config)
 	if err != nil {
 		return nil, err
+	}
+	if !isTest {
+		r.program, err = compiler.Compile(tree, r.config)
+		return r.Condition, err
 	}
 	if result == nil || result.Kind() != reflect.Bool {
 		return nil, &file.Error{Location: tree.Node.Location(), Message: fmt.Sprintf("the expression must be true or false, but gives %v", result)}
@@ -192,11 +202,15 @@ func (r *rewriter) checkEnumerator(node *ast.Node) {
 		}
 		if q := query.Named(name.Value); q != nil && q.Kind == query.KindEnum {
 			if _, known := q.Names.Parse(literal.Value); !known {
-				nearest := display.Nearest(literal.Value, display.Map(q.Names, func(n query.Name) string { return n.Text }))
-				r.fail(literal, fmt.Sprintf("%s is never %s; did you mean %s?", q, literal.Value, nearest))
+				r.fail(literal, fmt.Sprintf("%s is never %s%s", q, literal.Value, suggestOrList(literal.Value, q.Names)))
 			}
 		}
 	}
+}
+
+func suggestOrList(typed string, known query.Names) string {
+	names := display.Map(known, func(n query.Name) string { return n.Text })
+	return cmp.Or(display.Suggest(typed, "", names), "; there are "+display.Several(names, 8))
 }
 
 // rewriteMembership lets "in" look into a text of extensions, and at one bit of
@@ -218,7 +232,7 @@ func (r *rewriter) rewriteMembership(node *ast.Node) {
 	case member != nil && (q.Kind == query.KindBits || q.Kind == query.KindBoolStruct):
 		bit, known := q.Names.Parse(member.Value)
 		if !known {
-			r.fail(member, fmt.Sprintf("%s has no bit %s; did you mean %s?", q, member.Value, display.Nearest(member.Value, q.Names.OfBits(^uint64(0)))))
+			r.fail(member, fmt.Sprintf("%s has no bit %s%s", q, member.Value, suggestOrList(member.Value, q.Names)))
 		}
 		ast.Patch(node, r.reader(member.Value+" in "+set.Value, ofBit(q, bit)))
 	}
@@ -239,7 +253,7 @@ func (r *rewriter) rewriteVariable(node *ast.Node) {
 		ast.Patch(node, r.reader(name, v))
 	} else {
 		names := slices.Concat(slices.Sorted(maps.Keys(r.variables)), slices.Sorted(maps.Keys(sizes)), []string{versionFunction}, builtin.Names)
-		r.fail(identifier, fmt.Sprintf("unknown name %s; did you mean %s?", name, display.Nearest(name, names)))
+		r.fail(identifier, "unknown name "+name+cmp.Or(display.Suggest(name, "", names), "; 'clinfo explain "+name+"' may find it"))
 	}
 }
 

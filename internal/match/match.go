@@ -30,8 +30,10 @@ type Condition struct {
 // Verdict is the result for one device.
 type Verdict struct {
 	Passes bool
-	Term   string // the part of the expression that failed
-	Reason string // the values that it read, or why one is unknown
+	// IsUnknown is set where the expression could not be evaluated, as when it read an unknown value.
+	IsUnknown bool
+	Term      string // the part of the expression that failed
+	Reason    string // the values that it read, or why one is unknown
 }
 
 func (v Verdict) String() string {
@@ -54,8 +56,7 @@ func (c *Condition) Holds(d report.Located) bool { return c.Test(d).Passes }
 
 // Test evaluates the expression. A device whose evaluation reads an unknown value does not pass.
 func (c *Condition) Test(d report.Located) Verdict {
-	c.device = d
-	c.steps, c.passed, c.seen = 0, 0, nil
+	c.start(d)
 	result, err := vm.Run(c.program, struct{}{})
 	if passes, _ := result.(bool); passes && err == nil {
 		return Verdict{Passes: true}
@@ -63,7 +64,12 @@ func (c *Condition) Test(d report.Located) Verdict {
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		c.seen = append(c.seen, display.Escape(located.Message))
 	}
-	return Verdict{Term: display.Escape(c.terms[min(c.passed, len(c.terms)-1)]), Reason: strings.Join(c.seen, ", ")}
+	return Verdict{IsUnknown: err != nil, Term: display.Escape(c.terms[min(c.passed, len(c.terms)-1)]), Reason: strings.Join(c.seen, ", ")}
+}
+
+func (c *Condition) start(d report.Located) {
+	c.device = d
+	c.steps, c.passed, c.seen = 0, 0, nil
 }
 
 func (c *Condition) notePassed(arguments ...value) (value, error) {
@@ -109,6 +115,9 @@ func (c *Condition) spell(got value, q *query.Query) string {
 	case version:
 		return v.text
 	case int:
+		if q.Unit == query.InBytes && v >= 1024 {
+			return fmt.Sprintf("%d (%s)", v, display.HonestSize(uint64(v)))
+		}
 		if withUnit := display.Answer(q, c.device.Answer(q)); withUnit != fmt.Sprint(v) {
 			return fmt.Sprintf("%d (%s)", v, withUnit)
 		}

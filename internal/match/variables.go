@@ -30,6 +30,7 @@ func variables() map[string]variable {
 		"platform":    ofQuery(query.PlatformName),
 		"memory":      ofQuery(query.GlobalMemSize),
 		"units":       ofQuery(query.MaxComputeUnits),
+		"clock":       ofQuery(query.MaxClockFrequency),
 		"images":      ofQuery(query.ImageSupport),
 		"extensions":  ofItems(query.DeviceExtensions),
 		"gpu":         ofBit(query.DeviceType, query.TypeGPU),

@@ -22,7 +22,7 @@ type Options struct {
 	// Together, if not empty, are the only drivers. They are called directly,
 	// and opened in this order in one worker.
 	Together []string
-	Preload  string // a library to load before anything else
+	Preload  []string // libraries to load before anything else
 	// NoFallback leaves the report empty where the loader fails, instead of isolating.
 	NoFallback bool
 	// NoGuessAfterFailure keeps a failed version or extension list from opening gates, and a failed

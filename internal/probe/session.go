@@ -103,10 +103,12 @@ func (m *Machine) revive(ctx context.Context, s *session, budget *supervise.Budg
 
 // open does a job that opens something, and has the session's later workers repeat it.
 func (m *Machine) open(ctx context.Context, s *session, job wire.Job) result {
-	if m.options.Preload != "" && s.Starts() == 0 {
-		// An application goes on without a library that it cannot preload, so only a fault counts.
-		if reply, fault := s.Open(ctx, wire.Preload{Library: m.options.Preload}); fault != nil {
-			return m.opened(s, reply, fault)
+	if s.Starts() == 0 {
+		for _, library := range m.options.Preload {
+			// An application goes on without a library that it cannot preload, so only a fault counts.
+			if reply, fault := s.Open(ctx, wire.Preload{Library: library}); fault != nil {
+				return m.opened(s, reply, fault)
+			}
 		}
 	}
 	reply, fault := s.Open(ctx, job)

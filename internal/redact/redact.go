@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/query"
@@ -22,6 +23,7 @@ type Identity struct {
 // offered twice can still be seen to be.
 type Redactor struct {
 	rules    []rule
+	hosts    []string
 	standIns map[string]query.Bytes
 	count    int // of the stand-ins made
 }
@@ -55,35 +57,46 @@ var stockNames = []string{"root", "ubuntu", "debian", "fedora", "nvidia", "amd",
 // New returns a redactor of that identity, and of anyone's home folder.
 func New(id Identity) *Redactor {
 	r := &Redactor{standIns: map[string]query.Bytes{}}
-	add := func(pattern, replacement string) {
-		r.rules = append(r.rules, rule{regexp.MustCompile(pattern), replacement})
-	}
 	if home := strings.TrimRight(id.Home, `/\`); len(home) > 3 {
 		const beforePath = `(^|` + noise + `|[^\w/.-]|\B/)`
-		add(beforePath+regexp.QuoteMeta(home)+`($|`+between+`)`, "$1/home/USER$2")
-		add(beforePath+cutShort(home, strings.LastIndexAny(home, `/\`)+2), "$1/home/USER")
+		r.add(beforePath+regexp.QuoteMeta(home)+`($|`+between+`)`, "$1/home/USER$2")
+		r.add(beforePath+cutShort(home, strings.LastIndexAny(home, `/\`)+2), "$1/home/USER")
 	}
-	add(`(/home/|/Users/|/run/media/)[^/\s:;,'"()]+`, "${1}USER")
-	add(`(?i)([a-z]:\\Users\\)[^\\:;"]+`, "${1}USER")
-	add(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "UUID")
-	add(`(`+noise+`|\b)(?i)(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*`, "$1$2-UUID")
-	addName := func(name, standIn string) {
-		if len(name) < 2 || slices.Contains(stockNames, strings.ToLower(name)) {
-			return
-		}
-		add(`/`+regexp.QuoteMeta(name)+`([_\d])`, "/"+standIn+"$1") // elsewhere this would spoil names such as cl_arm_printf
-		for range 2 {                                               // neighbours share what stands between them
-			add(`(^|`+noise+`|`+between+`)`+regexp.QuoteMeta(name)+`($|`+between+`)`, "${1}"+standIn+"$2")
-		}
-		add(`(^|`+noise+`|`+between+`)`+cutShort(name, 3), "${1}"+standIn+display.CutMark)
-	}
-	shortHost, _, _ := strings.Cut(id.Host, ".")
-	addName(id.Host, "HOST")
-	addName(shortHost, "HOST")
+	r.add(`(/home/|/Users/|/run/media/)[^/\s:;,'"()]+`, "${1}USER")
+	r.add(`(?i)([a-z]:\\Users\\)[^\\:;"]+`, "${1}USER")
+	r.add(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, "UUID")
+	r.add(`(`+noise+`|\b)(?i)(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*`, "$1$2-UUID")
+	r.addHost(id.Host)
 	for _, user := range id.Users {
-		addName(user, "USER")
+		r.addName(user, "USER")
 	}
 	return r
+}
+
+func (r *Redactor) add(pattern, replacement string) {
+	r.rules = append(r.rules, rule{regexp.MustCompile(pattern), replacement})
+}
+
+func (r *Redactor) addHost(name string) {
+	const mostHosts, longestName = 16, 255 // each makes every text slower to redact
+	if slices.Contains(r.hosts, name) || len(r.hosts) == mostHosts || len(name) > longestName || !utf8.ValidString(name) {
+		return
+	}
+	r.hosts = append(r.hosts, name)
+	short, _, _ := strings.Cut(name, ".")
+	r.addName(name, "HOST")
+	r.addName(short, "HOST")
+}
+
+func (r *Redactor) addName(name, standIn string) {
+	if len(name) < 2 || slices.Contains(stockNames, strings.ToLower(name)) {
+		return
+	}
+	r.add(`/`+regexp.QuoteMeta(name)+`([_\d])`, "/"+standIn+"$1") // elsewhere this would spoil names such as cl_arm_printf
+	for range 2 {                                                 // neighbours share what stands between them
+		r.add(`(^|`+noise+`|`+between+`)`+regexp.QuoteMeta(name)+`($|`+between+`)`, "${1}"+standIn+"$2")
+	}
+	r.add(`(^|`+noise+`|`+between+`)`+cutShort(name, 3), "${1}"+standIn+display.CutMark)
 }
 
 // Text redacts a text.
@@ -101,8 +114,19 @@ func (r *Redactor) Each(texts ...*string) {
 	}
 }
 
+// Learn takes note of the host that a report names, which may be another machine.
+func (r *Redactor) Learn(rep *report.Report) {
+	if rep.Origin.Host != "" {
+		r.addHost(rep.Origin.Host)
+	}
+}
+
 // Report redacts a report in place.
 func (r *Redactor) Report(rep *report.Report) {
+	r.Learn(rep)
+	if rep.Origin.Host != "" {
+		rep.Origin.Host = "HOST"
+	}
 	r.Each(&rep.Origin.Loader)
 	rep.Origin.Searched = display.Map(rep.Origin.Searched, r.Text)
 	for i := range rep.Origin.Drivers {

@@ -27,6 +27,7 @@ type Origin struct {
 	Layout   string    // of the text that was read; empty where drivers were asked
 	Time     time.Time // when the drivers were asked, or the text was first saved
 	Tool     string    // the version of clinfo that did so
+	Host     string    // the machine's name, where drivers were asked
 	Loader   string    // the loader's file; empty where none was opened
 	Isolated bool      // each driver was asked alone, so the numbering is not the loader's
 	Searched []string  // the places where registrations were looked for
@@ -147,4 +148,17 @@ type NullCall struct {
 	Platform   string // the name of the platform that answered
 	Suffix     string // its ICD suffix
 	Devices    []string
+}
+
+// KeepOnly drops the devices' answers to all other queries.
+func (r *Report) KeepOnly(queries []*query.Query) {
+	for _, d := range r.Devices() {
+		kept := make(Answers, len(queries))
+		for _, q := range queries {
+			if answer, has := d.Device.Answers[q]; has {
+				kept[q] = answer
+			}
+		}
+		d.Device.Answers = kept
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
@@ -24,6 +23,11 @@ type Selection struct {
 	all        bool
 }
 
+// NoPropertyError is the error of a --prop that matches nothing.
+type NoPropertyError struct{ Typed string }
+
+func (e *NoPropertyError) Error() string { return fmt.Sprintf("no property's name holds %q", e.Typed) }
+
 // Select applies -a and --prop. It fails for a --prop that matches nothing.
 func Select(o layout.Options) (Selection, error) {
 	s := Selection{all: o.All}
@@ -40,7 +44,7 @@ func Select(o layout.Options) (Selection, error) {
 	for _, typed := range o.Props {
 		matches := s.match(every, strings.ToUpper(strings.ReplaceAll(typed, "-", "_")))
 		if len(matches) == 0 {
-			return s, fmt.Errorf("no property's name holds %q; did you mean %s?", typed, display.Nearest(typed, query.AllNames()))
+			return s, &NoPropertyError{Typed: typed}
 		}
 		for _, p := range matches {
 			matched[p] = true

@@ -16,26 +16,35 @@ import (
 // Queries lists what the layout shows. Image formats would fill a tracker's limit by themselves.
 func Queries(layout.Options) []*query.Query { return layout.Comparable() }
 
-// Write prints a report.
-func Write(w *bufio.Writer, r *report.Report, o layout.Options) {
-	devices := r.Devices()
-	if len(devices) == 0 {
-		w.WriteString("No OpenCL device, on " + display.Plural(len(r.RealPlatforms()), "platform") + ".\n")
+// Write prints the reports.
+func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {
+	table := summary.Table(sources, o)
+	if len(table) == 1 {
+		w.WriteString("No OpenCL device, on " + display.Plural(len(sources[0].Report.RealPlatforms()), "platform") + ".\n")
 	} else {
-		w.WriteString(display.MarkdownHeader(summary.Titles()...))
+		w.WriteString(display.MarkdownHeader(table[0]...))
 	}
-	for _, d := range devices {
-		w.WriteString(display.MarkdownRow(summary.Cells(d)...))
+	for _, line := range table[1:] {
+		w.WriteString(display.MarkdownRow(line...))
 	}
-	for i, problem := range r.Problems {
-		if i == 0 {
-			w.WriteString("\nProblems:\n\n")
+	named := func(source layout.Source, text string) string {
+		if len(sources) == 1 {
+			return text
 		}
-		w.WriteString("- " + display.Markdown(display.Escape(problem.Message)) + "\n")
+		return display.Escape(source.Name) + ": " + text
+	}
+	heading := "\nProblems:\n\n"
+	for _, source := range sources {
+		for _, problem := range source.Report.Problems {
+			w.WriteString(heading + "- " + display.Markdown(named(source, display.Escape(problem.Message))) + "\n")
+			heading = ""
+		}
 	}
 	queries := Queries(o)
-	for _, d := range devices {
-		w.WriteString("\n" + display.MarkdownDetails(d.ID()+" "+display.Name(d.Device), details(d, queries)))
+	for _, source := range sources {
+		for _, d := range source.Report.Devices() {
+			w.WriteString("\n" + display.MarkdownDetails(named(source, d.ID()+" "+display.Name(d.Device)), details(d, queries)))
+		}
 	}
 }
 

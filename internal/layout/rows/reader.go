@@ -147,7 +147,9 @@ func (r *Reader) takeRow(line layout.Line) bool {
 	if !r.place(e, line, text) {
 		return false
 	}
-	r.spacing = spacing
+	if text != "" { // a heading has no spacing to go by
+		r.spacing = spacing
+	}
 	r.weigh(e, spacing, text, line.Number)
 	r.rows++
 	return true

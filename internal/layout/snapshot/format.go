@@ -37,6 +37,7 @@ type document struct {
 
 type origin struct {
 	Source   string                 `json:"source"` // fromDrivers, or a layout's name
+	Host     text                   `json:"host,omitempty"`
 	Loader   text                   `json:"loader,omitempty"`
 	Isolated bool                   `json:"isolated,omitempty"`
 	Searched layout.Bounded[text]   `json:"searched,omitempty"`

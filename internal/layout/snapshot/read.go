@@ -73,7 +73,7 @@ func (l *loader) damaged(what string) {
 func (l *loader) report(stored *document) *report.Report {
 	r := &report.Report{
 		Origin: report.Origin{
-			Time: stored.Time, Tool: stored.Tool, Loader: string(stored.Origin.Loader), Isolated: stored.Origin.Isolated,
+			Time: stored.Time, Tool: stored.Tool, Host: string(stored.Origin.Host), Loader: string(stored.Origin.Loader), Isolated: stored.Origin.Isolated,
 			Searched: loadTexts(stored.Origin.Searched),
 			Drivers: display.Map(stored.Origin.Drivers, func(d driver) report.Driver {
 				return report.Driver{Registration: string(d.Registration), Library: string(d.Library), State: d.State, Detail: string(d.Detail)}

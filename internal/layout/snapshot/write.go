@@ -20,7 +20,7 @@ func Write(w *bufio.Writer, r *report.Report, _ layout.Options) {
 	stored := document{
 		Version: Version, Tool: r.Origin.Tool, Time: r.Origin.Time, Selected: r.Selected,
 		Origin: origin{
-			Source: cmp.Or(r.Origin.Layout, fromDrivers), Loader: text(r.Origin.Loader), Isolated: r.Origin.Isolated,
+			Source: cmp.Or(r.Origin.Layout, fromDrivers), Host: text(r.Origin.Host), Loader: text(r.Origin.Loader), Isolated: r.Origin.Isolated,
 			Searched: storeTexts(r.Origin.Searched),
 			Drivers: display.Map(r.Origin.Drivers, func(d report.Driver) driver {
 				return driver{text(d.Registration), text(d.Library), d.State, text(d.Detail)}

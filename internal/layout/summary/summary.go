@@ -3,23 +3,25 @@ package summary
 
 import (
 	"bufio"
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/clinfo/clinfo/internal/column"
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/query"
 	"github.com/clinfo/clinfo/internal/report"
 )
 
-type column struct {
+type tableColumn struct {
 	title   string
 	cell    func(d report.Located) string
 	numeric bool
 	least   int // how narrow it may be made; 0 for not at all
 }
 
-var columns = []column{
+var columns = []tableColumn{
 	{title: "Device", cell: report.Located.ID},
 	{title: "Type", cell: deviceType, least: 4},
 	{title: "Name", cell: name, least: 12},
@@ -33,14 +35,17 @@ var columns = []column{
 }
 
 // Queries lists what the layout shows.
-func Queries(layout.Options) []*query.Query {
+func Queries(o layout.Options) []*query.Query {
+	if o.Columns != nil {
+		return column.Queries(o.Columns)
+	}
 	return []*query.Query{
 		query.DeviceType, query.DeviceName, query.DeviceVersion, query.DriverVersion, query.MaxComputeUnits,
 		query.MaxClockFrequency, query.GlobalMemSize, query.DeviceExtensions, query.DoubleFPConfig, query.HalfFPConfig,
 	}
 }
 
-// A failure's text would burst its column, and standard error has it.
+// A failure's text would burst its tableColumn, and standard error has it.
 func answer(q *query.Query) func(report.Located) string {
 	return func(d report.Located) string { return display.Answer(q, report.Answer{Value: d.Answer(q).Value}) }
 }
@@ -52,18 +57,7 @@ func name(d report.Located) string {
 	return display.Name(d.Device)
 }
 
-func deviceType(d report.Located) string {
-	var names []string
-	for _, name := range report.TypeNames {
-		if d.Device.Is(name.Value) {
-			names = append(names, strings.NewReplacer("gpu", "GPU", "cpu", "CPU").Replace(name.Text))
-		}
-	}
-	if names == nil {
-		return display.Unknown
-	}
-	return strings.Join(names, "+")
-}
+func deviceType(d report.Located) string { return cmp.Or(column.TypeOf(d), display.Unknown) }
 
 func version(d report.Located) string {
 	if d.Device.Version() == 0 {
@@ -81,27 +75,60 @@ func precision(config *query.Query) func(report.Located) string {
 	}
 }
 
-// Titles returns the headings of the columns.
-func Titles() []string { return display.Map(columns, func(c column) string { return c.title }) }
-
-// Cells returns a device's line, escaped.
-func Cells(d report.Located) []string {
-	return display.Map(columns, func(c column) string { return c.cell(d) })
-}
-
-// Write prints the devices of all sources. With several, a first column tells them apart.
-func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {
-	shown, first := slices.Concat([]column{{title: "Source", least: 8}}, columns), 0
-	if len(sources) == 1 {
-		first = 1
-	}
-	lines := [][]string{append([]string{shown[0].title}, Titles()...)[first:]}
-	for _, source := range sources {
-		for _, d := range source.Report.Devices() {
-			lines = append(lines, append([]string{display.Escape(source.Name)}, Cells(d)...)[first:])
+func columnsFor(sources []layout.Source, o layout.Options) []tableColumn {
+	shown := columns
+	if o.Columns != nil {
+		shown = columns[:1:1]
+		for _, c := range o.Columns {
+			shown = append(shown, tableColumn{title: display.Escape(c.Name), cell: func(d report.Located) string { return c.Show(c.Of(d)) }, least: 8})
 		}
 	}
-	if shown = shown[first:]; len(lines) == 1 {
+	if len(sources) > 1 {
+		return slices.Concat([]tableColumn{{title: "Source", least: 8}}, shown)
+	}
+	return shown
+}
+
+// Titles returns the headings of the summary's own columns.
+func Titles() []string { return display.Map(columns, func(c tableColumn) string { return c.title }) }
+
+// Cells returns a device's line in them, escaped.
+func Cells(d report.Located) []string {
+	return display.Map(columns, func(c tableColumn) string { return c.cell(d) })
+}
+
+// Table returns the headings and a line for each device, escaped. With several sources, a first
+// column tells them apart, and one without a device has a line that says so.
+func Table(sources []layout.Source, o layout.Options) [][]string {
+	shown := columnsFor(sources, o)
+	lines := [][]string{display.Map(shown, func(c tableColumn) string { return c.title })}
+	names := display.Map(sources, func(source layout.Source) string { return source.Name })
+	if o.Width > 0 {
+		names = layout.ShortNames(names)
+	}
+	for i, source := range sources {
+		if source.HasNoDevice && len(sources) > 1 {
+			line := make([]string, len(shown))
+			line[0], line[1] = display.Escape(names[i]), "-"
+			line[min(3, len(shown)-1)] = layout.WhyEmpty(source.Report)
+			lines = append(lines, line)
+		}
+		for _, d := range source.Report.Devices() {
+			lines = append(lines, display.Map(shown, func(c tableColumn) string {
+				if c.cell == nil {
+					return display.Escape(names[i])
+				}
+				return c.cell(d)
+			}))
+		}
+	}
+	return lines
+}
+
+// Write prints the table, fitted to the terminal.
+func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {
+	shown, lines := columnsFor(sources, o), Table(sources, o)
+	if len(lines) == 1 {
 		return
 	}
 	gap := "  "
@@ -126,7 +153,7 @@ func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {
 }
 
 // fit narrows whichever column has most to spare, until the line fits.
-func fit(shown []column, lines [][]string, gap, available int) (widths []int, fits bool) {
+func fit(shown []tableColumn, lines [][]string, gap, available int) (widths []int, fits bool) {
 	const widest = 200
 	widths = make([]int, len(shown))
 	total := gap * (len(shown) - 1)

@@ -1,0 +1,117 @@
+package apps
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Outcome is one of the three verdicts.
+type Outcome string
+
+// The outcomes.
+const (
+	Meets      Outcome = "meets"
+	Refused    Outcome = "refused"
+	CannotTell Outcome = "unknown"
+)
+
+// Verdict says whether an application will take a device. Its texts are escaped.
+type Verdict struct {
+	Outcome Outcome  `json:"verdict"`
+	Reasons []Reason `json:"reasons"` // the rules that refuse it or, failing those, that cannot be told
+	Caveats []string `json:"caveats"`
+	Select  string   `json:"select,omitempty"` // how to make the application use it
+}
+
+// Reason is a rule that a device does not pass.
+type Reason struct {
+	Rule     string `json:"rule"`
+	Meaning  string `json:"meaning,omitempty"`
+	Actual   string `json:"actual"`
+	Override string `json:"override,omitempty"`
+}
+
+// Queries lists what the rules can read.
+func (a *App) Queries() []*query.Query {
+	queries := []*query.Query{query.DeviceName, query.PlatformName}
+	for _, r := range a.rules {
+		queries = append(queries, r.condition.Queries()...)
+	}
+	if a.selectIf != nil {
+		queries = append(queries, a.selectIf.Queries()...)
+	}
+	return queries
+}
+
+// Judge applies the rules. One that refuses the device outweighs any that cannot be told.
+func (a *App) Judge(d report.Located) Verdict {
+	v := Verdict{Outcome: Meets, Reasons: []Reason{}, Caveats: []string{}}
+	var unknown []Reason
+	for _, r := range a.rules {
+		tested := r.condition.Test(d)
+		reason := Reason{Rule: display.Escape(r.expression), Actual: tested.Reason}
+		switch {
+		case tested.Passes || (tested.IsUnknown && !r.isNeeded):
+		case tested.IsUnknown:
+			unknown = append(unknown, reason)
+		case r.isNeeded:
+			reason.Meaning = display.Escape(r.otherwise)
+			reason.Override = display.Escape(r.remedy)
+			v.Reasons = append(v.Reasons, reason)
+		default:
+			v.Caveats = append(v.Caveats, display.Escape(r.otherwise))
+		}
+	}
+	switch {
+	case len(v.Reasons) > 0:
+		v.Outcome = Refused
+	case len(unknown) > 0:
+		v.Outcome = CannotTell
+		v.Reasons = unknown
+	default:
+		v.Select = a.selectorFor(d)
+		if a.Note != "" {
+			v.Caveats = append(v.Caveats, display.Escape(a.Note))
+		}
+	}
+	return v
+}
+
+func (a *App) selectorFor(d report.Located) string {
+	platform, isNamed := d.Answer(query.PlatformName).Text()
+	if (a.selectIf != nil && !a.selectIf.Holds(d)) || (strings.Contains(a.selector, "{platform}") && !isNamed) {
+		return ""
+	}
+	return display.Escape(strings.NewReplacer(
+		"{P}", strconv.Itoa(d.Platform.Number), "{D}", strconv.Itoa(d.Device.Number), "{platform}", display.ShellWord(platform),
+	).Replace(a.selector))
+}
+
+// Describe says the verdict on one line.
+func (a *App) Describe(v Verdict) string {
+	if v.Outcome == Meets {
+		text := "meets the known rules of " + a.Title()
+		if len(v.Caveats) > 0 {
+			text += ", but " + strings.Join(v.Caveats, ", and ")
+		}
+		if v.Select != "" {
+			text += "; select it with " + v.Select
+		}
+		return text
+	}
+	if v.Outcome == CannotTell {
+		return "cannot tell: " + display.Several(slices.Compact(display.Map(v.Reasons, func(r Reason) string { return r.Actual })), 3)
+	}
+	return "refused: " + display.Join(v.Reasons, "; ", func(r Reason) string {
+		text := r.Meaning + " (" + r.Actual + ")"
+		if r.Override != "" {
+			text += "; to override: " + r.Override
+		}
+		return text
+	})
+}

@@ -1,0 +1,143 @@
+// Package apps knows what applications require of a device, as rules in the language of check.
+package apps
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/match"
+)
+
+//go:embed known.rules
+var knownRules string
+
+// App is an application's requirements.
+type App struct {
+	Name, Version string
+	Programs      []string // the names that it is started by
+	Confirmed     string   // how its rules were checked
+	Note          string   // what else it needs, which no rule can test
+
+	rules    []rule
+	selector string           // with {P}, {D} and {platform} for the device's
+	selectIf *match.Condition // nil for always
+}
+
+type rule struct {
+	isNeeded          bool // or else only wanted for some of its work
+	condition         *match.Condition
+	expression        string
+	otherwise, remedy string
+}
+
+// Title is the application's name with the version that its rules are of.
+func (a *App) Title() string { return display.Escape(strings.TrimSpace(a.Name + " " + a.Version)) }
+
+// blocks parts a text before each "app:". Compiling is left until one is needed.
+func blocks(text string) []string {
+	parts := strings.Split(text, "\napp:")[1:]
+	return display.Map(parts, func(part string) string { return "app:" + part })
+}
+
+func fieldOf(block, key string) string {
+	_, rest, _ := strings.Cut("\n"+block, "\n"+key+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(value)
+}
+
+// Names lists the known applications.
+func Names() []string {
+	return display.Map(blocks(knownRules), func(block string) string { return fieldOf(block, "app") })
+}
+
+// Named returns the known application with that name or program, or nil.
+func Named(name string) *App {
+	isName := func(known string) bool { return strings.EqualFold(known, name) }
+	for _, block := range blocks(knownRules) {
+		if isName(fieldOf(block, "app")) || slices.ContainsFunc(strings.Fields(fieldOf(block, "programs")), isName) {
+			app, err := parse(block)
+			if err != nil {
+				panic(err) // a test reads them all
+			}
+			return app
+		}
+	}
+	return nil
+}
+
+// Read reads a project's own rules.
+func Read(in io.Reader) (*App, error) {
+	const largest = 1 << 20
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(in, largest+1), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > largest {
+		return nil, errors.New("the rules are larger than the limit of 1 MiB")
+	}
+	return parse(string(text))
+}
+
+func parse(text string) (*App, error) {
+	var app App
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		key, value, _ := strings.Cut(line, ":")
+		if err := app.set(strings.TrimSpace(key), strings.TrimSpace(value)); err != nil {
+			return nil, fmt.Errorf("line %d: %w", i+1, err)
+		}
+	}
+	if app.Name == "" {
+		return nil, errors.New(`no rules found: the first line must be "app: NAME"`)
+	}
+	return &app, nil
+}
+
+func (a *App) set(key, value string) (err error) {
+	switch {
+	case a.Name == "" && key != "app":
+		return errors.New(`the first line must be "app: NAME"`)
+	case a.Name != "" && key == "app":
+		return errors.New("a file holds the rules of one application")
+	case (key == "else" || key == "override") && len(a.rules) == 0:
+		return fmt.Errorf(`"%s:" must follow a "need:" or a "want:"`, key)
+	}
+	switch key {
+	case "app":
+		a.Name = value
+	case "version":
+		a.Version = value
+	case "programs":
+		a.Programs = strings.Fields(value)
+	case "confirmed":
+		a.Confirmed = value
+	case "note":
+		a.Note = value
+	case "select":
+		a.selector = value
+	case "select-if":
+		a.selectIf, err = match.Compile(value)
+	case "need", "want":
+		r := rule{isNeeded: key == "need", expression: value, otherwise: "it fails " + value}
+		r.condition, err = match.Compile(value)
+		a.rules = append(a.rules, r)
+	case "else":
+		a.rules[len(a.rules)-1].otherwise = value
+	case "override":
+		a.rules[len(a.rules)-1].remedy = value
+	default:
+		return fmt.Errorf("unknown key %q; there are app, version, programs, confirmed, note, select, select-if, need, want, else and override", display.Shorten(key, 40))
+	}
+	return err
+}

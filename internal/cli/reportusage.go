@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/column"
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/layout/compat"
+	"github.com/clinfo/clinfo/internal/match"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// conditions are those of --where.
+type conditions []*match.Condition
+
+func compileWhere(expressions []string) (all conditions, err error) {
+	for _, expression := range expressions {
+		condition, err := match.Compile(expression)
+		if err != nil {
+			return nil, fmt.Errorf("--where: %w", err)
+		}
+		all = append(all, condition)
+	}
+	return all, nil
+}
+
+func (all conditions) hold(d report.Located) bool {
+	return !slices.ContainsFunc(all, func(c *match.Condition) bool { return !c.Holds(d) })
+}
+
+func (all conditions) queries() (queries []*query.Query) {
+	for _, c := range all {
+		queries = append(queries, c.Queries()...)
+	}
+	return queries
+}
+
+func (c *reportCommand) parseColumns() (err error) {
+	lists := c.columns
+	switch {
+	case len(lists) > 0 && !c.chosen.isTable:
+		return fmt.Errorf("--columns goes with --format summary, csv or jsonl, not %s", c.chosen.name)
+	case len(lists) == 0 && c.chosen.isTable && c.chosen.name != "summary":
+		lists = []string{column.Default}
+	}
+	if c.options.Columns, err = column.Parse(lists...); err != nil {
+		return fmt.Errorf("--columns: %w", err)
+	}
+	return nil
+}
+
+// checkProps refuses a --prop that matches nothing. On a terminal it also points to what an everyday word has missed.
+func (c *reportCommand) checkProps() error {
+	if len(c.props) == 0 {
+		return nil
+	}
+	selection, err := compat.Select(c.options)
+	if unmatched, ok := errors.AsType[*compat.NoPropertyError](err); ok {
+		return fmt.Errorf("%w%s", err, hintForProp(unmatched.Typed))
+	}
+	for _, typed := range c.props {
+		missed := slices.DeleteFunc(meantBy(typed), func(q *query.Query) bool { return slices.Contains(selection.Queries(), q) })
+		if len(missed) > 0 && isTerminal(os.Stderr) {
+			c.warn(fmt.Sprintf("--prop %s matches names only; see also %s", typed, display.Several(display.Map(missed, (*query.Query).String), 4)))
+		}
+	}
+	return err
+}
+
+func meantBy(word string) []*query.Query { return nil }
+
+func hintForProp(typed string) string {
+	meant := meantBy(typed)
+	nearest := query.Named(display.Nearest(typed, query.AllNames()))
+	switch {
+	case strings.Contains(query.SupportedImageFormats.Name, strings.ToUpper(strings.ReplaceAll(typed, "-", "_"))) || nearest == query.SupportedImageFormats:
+		return "; the image formats are in 'clinfo --verbose', and 'clinfo check --help' shows how to test for one"
+	case len(meant) > 0:
+		return "; did you mean " + display.Several(display.Map(meant, (*query.Query).String), 4) + "?"
+	}
+	return cmp.Or(display.Suggest(typed, "", query.AllNames()), "; 'clinfo explain' finds a property by its meaning")
+}
+
+// warnOfEnding speaks up where a file's name promises a layout that nothing has asked for.
+func (c *reportCommand) warnOfEnding() {
+	ending := strings.ToLower(filepath.Ext(c.output.path))
+	meant := map[string]string{".html": "html", ".htm": "html", ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".md": "markdown", ".prom": "prometheus"}[ending]
+	if c.isDefault && meant != "" && meant != c.chosen.name && (meant != "json" || c.chosen.name != "snapshot") {
+		c.warn(fmt.Sprintf("%s gets the %s layout, whatever its ending; add --format %s", c.output.path, c.chosen.name, meant))
+	}
+}

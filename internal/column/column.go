@@ -1,0 +1,145 @@
+// Package column defines the columns of a table of devices: by a name, or by an expression.
+package column
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/match"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Column gives one value for each device. It is for one goroutine at a time.
+type Column struct {
+	Name    string
+	Queries []*query.Query
+	Of      func(report.Located) match.Result // nil where the value is unknown
+	query   *query.Query                      // whose value it is, if it is no more than that
+}
+
+// Default names the summary's columns.
+const Default = "type,name,opencl,driver,units,clock,memory,fp64,fp16"
+
+var plainQueries = map[string]*query.Query{"memory": query.GlobalMemSize, "clock": query.MaxClockFrequency, "units": query.MaxComputeUnits}
+
+// Parse reads lists of columns, parted by commas.
+func Parse(lists ...string) (columns []*Column, err error) {
+	for _, list := range lists {
+		for _, name := range split(list) {
+			c, err := parse(strings.TrimSpace(name))
+			if err != nil {
+				return nil, err
+			}
+			if !slices.ContainsFunc(columns, func(other *Column) bool { return other.Name == c.Name }) {
+				columns = append(columns, c)
+			}
+		}
+	}
+	return columns, nil
+}
+
+// split leaves the commas inside brackets and strings.
+func split(list string) (parts []string) {
+	depth, start := 0, 0
+	var quote byte
+	for i := 0; i < len(list); i++ {
+		switch c := list[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '"' || c == '\'' || c == '`':
+			quote = c
+		case strings.IndexByte("([{", c) >= 0:
+			depth++
+		case strings.IndexByte(")]}", c) >= 0:
+			depth--
+		case c == ',' && depth == 0:
+			parts = append(parts, list[start:i])
+			start = i + 1
+		}
+	}
+	return append(parts, list[start:])
+}
+
+func parse(name string) (*Column, error) {
+	switch name {
+	case "type":
+		return text(name, TypeOf, query.DeviceType), nil
+	case "name":
+		return text(name, func(d report.Located) string {
+			return cmp.Or(strings.TrimSpace(d.Answer(query.DeviceName).TextOrEmpty()), d.Answer(query.BoardNameAMD).TextOrEmpty())
+		}, query.DeviceName, query.BoardNameAMD), nil
+	case "driver": // in an expression it is only the number in this text
+		return text(name, func(d report.Located) string { return d.Answer(query.DriverVersion).TextOrEmpty() }, query.DriverVersion), nil
+	}
+	expression, err := match.CompileValue(name)
+	if err != nil {
+		return nil, err
+	}
+	return &Column{Name: name, Queries: expression.Queries(), Of: expression.Evaluate, query: cmp.Or(query.Named(name), plainQueries[name])}, nil
+}
+
+func text(name string, of func(report.Located) string, queries ...*query.Query) *Column {
+	return &Column{Name: name, Queries: queries, Of: func(d report.Located) match.Result {
+		if value := strings.TrimSpace(of(d)); value != "" {
+			return match.Text(value)
+		}
+		return nil
+	}}
+}
+
+// TypeOf returns "GPU", "CPU+GPU" or the like, or "" where the type is unknown.
+func TypeOf(d report.Located) string {
+	var names []string
+	for _, name := range report.TypeNames {
+		if d.Device.Is(name.Value) {
+			names = append(names, strings.NewReplacer("gpu", "GPU", "cpu", "CPU").Replace(name.Text))
+		}
+	}
+	return strings.Join(names, "+")
+}
+
+// Queries lists what the columns read.
+func Queries(columns []*Column) (queries []*query.Query) {
+	for _, c := range columns {
+		queries = append(queries, c.Queries...)
+	}
+	return queries
+}
+
+// Exact spells a value without rounding or unit, or gives "". It is not escaped.
+func Exact(value match.Result) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case match.Real:
+		return strconv.FormatFloat(float64(v), 'f', -1, 64)
+	case match.List:
+		return strings.Join(v, " ")
+	}
+	return fmt.Sprint(value)
+}
+
+// Show spells a value for people, escaped.
+func (c *Column) Show(value match.Result) string {
+	switch v := value.(type) {
+	case nil:
+		return display.Unknown
+	case match.Bool:
+		return display.YesNo(bool(v))
+	case match.Real:
+		return strconv.FormatFloat(float64(v), 'g', 6, 64)
+	case match.Integer:
+		if c.query != nil && c.query.Kind == query.KindNumber {
+			return display.Answer(c.query, report.Answer{Value: query.Number(v)})
+		}
+	}
+	return display.Tidy(Exact(value))
+}

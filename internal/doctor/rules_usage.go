@@ -1,0 +1,300 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/apps"
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/host"
+	"github.com/clinfo/clinfo/internal/icd"
+	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/watch"
+)
+
+// examine probes as the program would, and undoes its differences from the system one at a time until the loss is mended.
+func (u *usage) examine(ctx context.Context, progress func(string)) {
+	if len(u.Loaders) == 0 {
+		u.loaderNotFound()
+		return
+	}
+	u.view = u.ask(ctx, u.setting)
+	if !u.view.wasMade() || u.twoLLVMs() || u.endedInADriver(ctx) {
+		return
+	}
+	if u.isWorse(u.view) {
+		isExplained := u.harmfulVariable(ctx) || u.harmfulLibrary(ctx) || u.ownLoader(ctx)
+		if !isExplained {
+			u.applyUsualRules(ctx, progress)
+		}
+		return
+	}
+	u.unexplainedDrivers()
+	u.refusals()
+}
+
+// isWorse reports whether a run lacks something that the system has.
+func (u *usage) isWorse(r *run) bool {
+	system := u.evidence.view
+	return !r.wasMade() || (system.gain(r) > 0 && r.usable() < system.usable()) || r.usable() < min(system.usable(), 1) || (r.fault() != nil && system.fault() == nil)
+}
+
+func (u *usage) isMended(r *run) bool {
+	return r.fault() == nil && r.usable() > 0 && (r.usable() > u.view.usable() || u.view.fault() != nil)
+}
+
+func (u *usage) add(f Finding) {
+	if f.Severity == "" {
+		f.Severity = Error
+		if u.view.usable() > 0 && u.view.fault() == nil {
+			f.Severity = Warning
+		}
+	}
+	u.findings = append(u.findings, f)
+}
+
+// starting is the fix of starting the application with some settings in front.
+func (u *usage) starting(text, settings string, mended *run) Fix {
+	return likely(text, settings+" "+u.app.commandLine(u.app.Command)).worked("with "+settings, "its loader", mended)
+}
+
+func (u *usage) loaderNotFound() {
+	if u.loader.failure != nil {
+		return // the system's own finding says so
+	}
+	const folder = `"$HOME/.local/lib/opencl"`
+	sought := filepath.Base(u.NotFound[len(u.NotFound)-1])
+	f := Finding{
+		ID: "no-unversioned-loader", Title: u.name() + " looks only for " + strings.Join(u.NotFound, " and ") + ", and the system has " + filepath.Base(u.loader.file),
+		Evidence: []string{"the loader is " + u.loader.file},
+		Fix: likely("Give it a link of that name.", "mkdir -p "+folder+" && ln -sf "+quote(u.loader.file)+" "+folder+"/"+quote(sought),
+			libraryPath+"="+folder+"${"+libraryPath+":+:$"+libraryPath+"} "+u.app.commandLine(u.app.Command)),
+	}
+	if filepath.IsAbs(u.NotFound[len(u.NotFound)-1]) || sought == "libOpenCL.so.1" {
+		f.ID = "app-setting"
+		f.Title = u.name() + " does not find the loader where it looks: " + strings.Join(u.NotFound, ", ")
+		f.Fix = likely("Give it the loader's path, in its own settings or on " + libraryPath + ".")
+	} else if install := u.install(u.developmentPackages()); len(install) > 0 {
+		f.Evidence = append(f.Evidence, "this would make the link for all users: "+install[0])
+	}
+	u.add(f)
+}
+
+func (u *usage) hasCrashed() bool {
+	t := u.app.Trace
+	const firstOfSignals = 128 // a shell's status for a child that a signal ended
+	return !t.WasInterrupted && (t.Signal != "" || t.Status > firstOfSignals)
+}
+
+func (u *usage) twoLLVMs() bool {
+	if !u.hasCrashed() && !u.isWorse(u.view) {
+		return false
+	}
+	for _, held := range u.setting.libraries {
+		for _, d := range u.drivers {
+			own := d.dependency("libLLVM")
+			isSecond := strings.HasPrefix(filepath.Base(held.Name), "libLLVM") && own != "" && filepath.Base(own) != filepath.Base(held.Name)
+			wasLoaded := slices.ContainsFunc(u.Drivers, func(seen watch.Driver) bool { return seen.Name == d.Library && seen.Fate != watch.Failed })
+			if isSecond && wasLoaded {
+				u.add(Finding{
+					ID: "llvm-clash", Severity: Error, Title: u.name() + " and " + d.name() + " bring two LLVMs into one process", Log: u.view.output,
+					Evidence: []string{filepath.Base(held.By) + " loads " + held.File, d.name() + " loads " + own, u.name() + " " + describeEnd(u.app.Trace)},
+					Fix:      u.withoutDriver(d, "Use builds of both that share one LLVM."),
+				})
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// withoutDriver is the fix of showing the application another driver only, if there is one that works.
+func (u *usage) withoutDriver(d *driver, otherwise string) Fix {
+	for _, device := range slices.Concat(u.workingGPUs(), u.evidence.view.Report.Devices()) {
+		other := u.driverOfDevice(device)
+		if other == nil || other == d || other.dependency("libLLVM") != "" {
+			continue
+		}
+		if fix, _ := u.settingsForOnly("", other); len(fix.Commands) > 0 {
+			settings := strings.TrimPrefix(fix.Commands[0], "export ")
+			return likely(otherwise+" Meanwhile, show it only "+other.name()+".", settings+" "+u.app.commandLine(u.app.Command))
+		}
+	}
+	return likely(otherwise)
+}
+
+func (u *usage) endedInADriver(ctx context.Context) bool {
+	at := slices.IndexFunc(u.Drivers, func(d watch.Driver) bool { return d.Fate == watch.EndedWhileLoading })
+	if at < 0 || u.app.Trace.WasInterrupted {
+		return false
+	}
+	seen := u.Drivers[at]
+	if u.isWorse(u.view) && (u.harmfulVariable(ctx) || u.harmfulLibrary(ctx)) {
+		return true
+	}
+	f := Finding{
+		ID: "app-crashes-in-driver", Severity: Error, Title: u.name() + " ends while it loads " + filepath.Base(seen.File),
+		Evidence: []string{seen.File + " was being loaded", u.app.commandLine(u.app.Command) + " " + describeEnd(u.app.Trace)},
+	}
+	var d *driver
+	if at := slices.IndexFunc(u.drivers, func(d *driver) bool { return d.Library == seen.Name }); at >= 0 {
+		d = u.drivers[at]
+	}
+	f.Fix = u.withoutDriver(d, "Report it to the makers of both.")
+	if d != nil && d.alone.fault() == nil {
+		f.Evidence = append(f.Evidence, d.name()+" loads well by itself")
+	}
+	u.add(f)
+	return true
+}
+
+func (u *usage) harmfulVariable(ctx context.Context) bool {
+	changed := u.changedVariables()
+	for _, name := range changed {
+		mended := u.ask(ctx, u.setting.withVariable(name, u.variables))
+		if !u.isMended(mended) {
+			continue
+		}
+		undoing := "env -u " + name
+		if value, isSet := u.variables[name]; isSet {
+			undoing = name + "=" + quote(value)
+		}
+		// The command would start the wrapper again, so the program itself is started, with the wrapper's other variables.
+		words := []string{undoing}
+		for _, other := range changed {
+			if value, isSet := u.setting.variables[other]; isSet && other != name {
+				words = append(words, other+"="+quote(value))
+			}
+		}
+		id := map[string]string{icd.VendorsVariable: "vendors-variable", icd.VendorPathVariable: "vendors-variable", "RUSTICL_ENABLE": "rusticl-disabled"}[name]
+		u.add(Finding{
+			ID: cmp.Or(id, "app-setting"), Title: "What starts " + u.name() + " changes " + name + ", which costs it " + u.loss(mended),
+			Evidence: []string{"it was started with " + u.describeChange(name), "it can see " + u.view.summary()},
+			Fix: likely("Take that out of the script that starts it, or start the program itself.", strings.Join(words, " ")+" "+u.app.commandLine(u.Arguments)).
+				worked("with "+name+" as it is here", "its loader", mended),
+		})
+		return true
+	}
+	return false
+}
+
+func (u *usage) loss(mended *run) string {
+	return display.Plural(max(mended.usable()-u.view.usable(), 1), "device")
+}
+
+func (u *usage) harmfulLibrary(ctx context.Context) bool {
+	for i, held := range u.setting.libraries {
+		proper := u.examiner.options.System.Without(libraryPath).Linker().Find(filepath.Base(held.Name), host.Library{})
+		if proper == "" || u.examiner.options.System.SameFile(proper, held.File) {
+			continue
+		}
+		s := u.setting
+		s.libraries = slices.Clone(s.libraries)
+		s.libraries[i].File = proper
+		mended := u.ask(ctx, s)
+		if !u.isMended(mended) {
+			continue
+		}
+		f := Finding{
+			ID: "mixed-libraries", Title: u.name() + " brings its own " + filepath.Base(held.Name) + ", which does not suit a driver",
+			Evidence: []string{strings.TrimSuffix("it holds "+held.File+", found by "+held.Route, ", found by ")},
+			Fix:      u.starting("Have it load the system's copy first.", preloadVariable+"="+quote(proper), mended),
+		}
+		for _, d := range u.Drivers {
+			if strings.Contains(d.Why, "version `") {
+				f.ID = "runtime-too-old"
+				f.Title = u.name() + " brings its own " + filepath.Base(held.Name) + ", which is too old for " + filepath.Base(d.File)
+				f.Evidence = append(f.Evidence, d.Why)
+			}
+		}
+		u.add(f)
+		return true
+	}
+	return false
+}
+
+func (u *usage) ownLoader(ctx context.Context) bool {
+	system := u.examiner.options.System
+	if u.loader.file == "" || system.SameFile(u.setting.loader, u.loader.file) {
+		return false
+	}
+	f := Finding{
+		ID: "loader-reads-other-folder", Title: u.name() + " brings its own loader, which does not find the system's drivers",
+		Evidence: []string{"it uses " + u.setting.loader, "the system's is " + u.loader.file},
+	}
+	if folder := icd.Identify(system, u.setting.loader).Folder; folder != "" && folder != u.loader.folder {
+		f.Evidence = append(f.Evidence, "its own reads "+folder)
+	}
+	pointed := u.setting.withVariable(icd.VendorsVariable, map[string]string{icd.VendorsVariable: asFolder(u.loader.folder)})
+	if mended := u.ask(ctx, pointed); u.isMended(mended) {
+		f.Fix = u.starting("Point that loader at the system's drivers.", icd.VendorsVariable+"="+quote(asFolder(u.loader.folder)), mended)
+		u.add(f)
+		return true
+	}
+	replaced := u.setting
+	replaced.loader = u.loader.file
+	mended := u.ask(ctx, replaced)
+	if !u.isMended(mended) {
+		return false
+	}
+	f.ID = "loader-shadowed"
+	f.Fix = u.starting("Have it load the system's loader first.", preloadVariable+"="+quote(u.loader.file), mended)
+	// A copy that is asked for by its path, or under another name, is loaded beside the preloaded one.
+	if slices.ContainsFunc(u.Loaders, func(l watch.Library) bool { return l.Name != "libOpenCL.so.1" }) {
+		f.Fix = likely("Replace its copy by a link to the system's loader, or use a build of it that has none.")
+	}
+	u.add(f)
+	return true
+}
+
+// applyUsualRules examines the whole machine as the program has it, where no single difference explains the loss.
+func (u *usage) applyUsualRules(ctx context.Context, progress func(string)) {
+	x := &examiner{options: u.options(u.setting)}
+	if e := x.gather(ctx); len(e.troubles()) == 0 {
+		for _, f := range x.findings(ctx, e, progress) {
+			if f.Severity == Note {
+				continue
+			}
+			f.Title = "In " + u.name() + ": " + f.Title
+			if !f.Fix.Tried {
+				// The system's drivers work, so they are not to be touched for this one program.
+				f.Fix = likely("This comes of the application's own loader, libraries or variables. Compare those above with the system's.")
+			}
+			u.add(f)
+		}
+	}
+	if len(u.findings) == 0 {
+		u.add(Finding{ID: "app-setting", Title: u.name() + " sees less than the system offers, for its own loader, libraries and variables together", Evidence: []string{"it can see " + u.view.summary()}})
+	}
+}
+
+// unexplainedDrivers speaks where the trace shows less than probing as the program does.
+func (u *usage) unexplainedDrivers() {
+	if len(u.Drivers) == 0 && u.view.count() > 0 {
+		u.findings = append(u.findings, Finding{
+			ID: "app-not-seen", Severity: Note, Title: u.name() + " has a loader, but opened no driver: it never asked for a platform, or had a variable that could not be seen",
+			Evidence: []string{"a variable that a program sets for itself, or has only for a moment, cannot be read"},
+		})
+		u.view = notRun
+	}
+	for _, seen := range u.Drivers {
+		worksHere := func(d *driver) bool { return d.Library == seen.Name && len(u.view.devicesOf(d)) > 0 }
+		if seen.Fate == watch.Failed && slices.ContainsFunc(u.drivers, worksHere) {
+			u.add(Finding{ID: "app-setting", Title: filepath.Base(seen.Name) + " does not load in " + u.name() + ", though it does here", Evidence: []string{cmp.Or(seen.Why, "no reason was given")}})
+		}
+	}
+}
+
+func (u *usage) refusals() {
+	devices := u.view.Report.Devices()
+	if u.rules == nil || len(devices) == 0 || slices.ContainsFunc(devices, func(d report.Located) bool { return u.rules.Judge(d).Outcome != apps.Refused }) {
+		return
+	}
+	u.add(Finding{
+		ID: "app-refuses", Severity: Error, Title: "By the rules of " + u.rules.Title() + ", it refuses every device",
+		Evidence: display.Map(devices, func(d report.Located) string { return describeDevice(d) + ": " + u.rules.Describe(u.rules.Judge(d)) }),
+	})
+}

@@ -1,0 +1,57 @@
+package layout
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Source is a report with the name of the file that it came from.
+type Source struct {
+	Name   string // empty for this machine
+	Report *report.Report
+	// HasNoDevice is set where the report had none before any were selected.
+	HasNoDevice bool
+}
+
+// WhyEmpty says in a few words what a report without a device has instead.
+func WhyEmpty(r *report.Report) string {
+	countsDevices, _ := r.Counts()
+	switch {
+	case r.PlatformCount.Value == query.Number(0):
+		return "no platform"
+	case r.PlatformCount.Failure != nil:
+		return "no list of platforms"
+	case !countsDevices && !r.Origin.Live():
+		return "no device shown: the report is cut"
+	}
+	return "no device"
+}
+
+// ShortNames drops the folders and the ending that all paths share.
+func ShortNames(paths []string) []string {
+	if len(paths) < 2 {
+		return paths
+	}
+	start, end := paths[0], paths[0]
+	for _, path := range paths {
+		for !strings.HasPrefix(path, start) {
+			start = start[:len(start)-1]
+		}
+		for !strings.HasSuffix(path, end) {
+			end = end[1:]
+		}
+	}
+	start = start[:strings.LastIndexAny(start, `/\`)+1]
+	if at := strings.IndexAny(end, `./\`); at >= 0 {
+		end = end[at:]
+	} else {
+		end = ""
+	}
+	return display.Map(paths, func(path string) string {
+		return cmp.Or(strings.TrimSuffix(strings.TrimPrefix(path, start), end), path)
+	})
+}

@@ -1,0 +1,65 @@
+package match
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Result is what an expression gives: a Bool, an Integer, a Real, a Text or a List. It is nil where that is unknown.
+type Result interface{ isResult() }
+
+// The kinds of result.
+type (
+	// Bool is true or false.
+	Bool bool
+	// Integer is a whole number.
+	Integer int64
+	// Real is any other finite number.
+	Real float64
+	// Text is also what a version becomes.
+	Text string
+	// List has the texts of its items.
+	List []string
+)
+
+func (Bool) isResult()    {}
+func (Integer) isResult() {}
+func (Real) isResult()    {}
+func (Text) isResult()    {}
+func (List) isResult()    {}
+
+// Evaluate computes the expression for a device.
+func (c *Condition) Evaluate(d report.Located) Result {
+	c.start(d)
+	got, err := vm.Run(c.program, struct{}{})
+	if err != nil || got == nil {
+		return nil
+	}
+	switch v := got.(type) {
+	case bool:
+		return Bool(v)
+	case int:
+		return Integer(v)
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil
+		}
+		return Real(v)
+	case version:
+		return Text(v.text)
+	}
+	items := reflect.ValueOf(got)
+	if items.Kind() != reflect.Slice {
+		return Text(fmt.Sprint(got))
+	}
+	list := make(List, items.Len())
+	for i := range list {
+		list[i] = fmt.Sprint(items.Index(i))
+	}
+	return list
+}
