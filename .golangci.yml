@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cross, conda]
+  build-tags: [cross, conda, apps]
 linters:
   enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:

@@ -9,7 +9,7 @@ TARGETS ?= linux/amd64 linux/arm64 windows/amd64 windows/arm64 darwin/amd64 darw
 # Each tool has a folder for its version, so that a new pin takes effect.
 tool = .cache/tools/$(notdir $(1))/$(firstword $(subst @, ,$(notdir $(1))))
 
-.PHONY: build run test test-cross test-conda lint vet dist bench
+.PHONY: build run test test-cross test-conda test-apps lint vet dist bench
 
 build:
 	@go build -ldflags '-X github.com/clinfo/clinfo/internal/cli.version=$(VERSION)' -o bin/ ./cmd/clinfo
@@ -31,6 +31,10 @@ test-conda: .cache/conda/loaders .cache/conda/old-cxx
 	@scripts/need.sh test
 	go test -count=1 -tags conda ./test/conda
 
+test-apps:
+	@scripts/need.sh apps
+	go test -count=1 -tags apps ./test/apps
+
 .cache/conda/loaders: PACKAGE = ocl-icd cuda-opencl
 .cache/conda/old-cxx: PACKAGE = libstdcxx-ng=9.5
 .cache/conda/%:
@@ -41,7 +45,7 @@ lint: $(call tool,$(GOLANGCI_LINT))
 	GOOS=windows $< run ./cmd/... ./internal/...
 
 vet:
-	go vet -tags cross,conda ./...
+	go vet -tags cross,conda,apps ./...
 	GOOS=windows go vet ./cmd/... ./internal/...
 	GOOS=darwin go vet ./cmd/... ./internal/...
 

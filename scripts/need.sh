@@ -1,6 +1,6 @@
 #!/bin/sh
 # Gets what a make target needs from Debian's or Ubuntu's packages.
-# Usage: need.sh run|test|cross|bench
+# Usage: need.sh run|test|cross|apps|bench
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -22,7 +22,8 @@ drivers="$pocl mesa-opencl-icd oclgrind gcc libc6-dev"
 unpack=""
 case $1 in
 run) if has_driver; then exit 0; else install=$pocl; fi ;;
-bench) install=$drivers unpack=clinfo ;;
+apps) install="$drivers ${intel:-} darktable hashcat ffmpeg" ;;
+bench) install="$drivers hashcat jq" unpack=clinfo ;;
 test)
 	install="$drivers ${intel:-} git fonts-dejavu-core" unpack="clinfo prometheus prometheus-node-exporter"
 	if has_browser; then
@@ -34,7 +35,7 @@ test)
 	fi
 	;;
 cross) install="$pocl wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
-*) echo "usage: $0 run|test|cross|bench" >&2 && exit 2 ;;
+*) echo "usage: $0 run|test|cross|apps|bench" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

@@ -107,11 +107,10 @@ func (a *App) Describe(v Verdict) string {
 	if v.Outcome == CannotTell {
 		return "cannot tell: " + display.Several(slices.Compact(display.Map(v.Reasons, func(r Reason) string { return r.Actual })), 3)
 	}
-	return "refused: " + display.Join(v.Reasons, "; ", func(r Reason) string {
-		text := r.Meaning + " (" + r.Actual + ")"
-		if r.Override != "" {
-			text += "; to override: " + r.Override
-		}
-		return text
-	})
+	text := "refused: " + display.Join(v.Reasons, "; ", func(r Reason) string { return r.Meaning + " (" + r.Actual + ")" })
+	// An override helps only if every rule that refuses has one.
+	if overrides := slices.Compact(display.Map(v.Reasons, func(r Reason) string { return r.Override })); !slices.Contains(overrides, "") {
+		text += "; to override: " + strings.Join(overrides, ", and ")
+	}
+	return text
 }

@@ -4,7 +4,7 @@ import "strings"
 
 // Suggest returns "; did you mean X?" for the name nearest to typed, or "" where none is near. prefix stands before it.
 func Suggest(typed, prefix string, names []string) string {
-	if nearest := Nearest(typed, names); nearest != "" {
+	if nearest := Nearest(typed, names); nearest != "" && prefix+nearest != typed {
 		return "; did you mean " + prefix + nearest + "?"
 	}
 	return ""
@@ -13,7 +13,6 @@ func Suggest(typed, prefix string, names []string) string {
 // Nearest returns the name that takes the fewest edits to reach from typed, ignoring case, or ""
 // if that changes over a third of it. A typed name may be just the start or the end of a long one.
 func Nearest(typed string, names []string) string {
-	exact := typed
 	typed = strings.ToUpper(Shorten(typed, 100))
 	best, bestCost := "", 2*max(1, len(typed)/3)+2
 	for _, name := range names {
@@ -27,7 +26,7 @@ func Nearest(typed string, names []string) string {
 				cost = min(cost, 2*editDistance(typed, upper[at+1:])+1)
 			}
 		}
-		if cost < bestCost && name != exact {
+		if cost < bestCost {
 			best, bestCost = name, cost
 		}
 	}

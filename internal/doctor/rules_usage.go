@@ -288,13 +288,17 @@ func (u *usage) unexplainedDrivers() {
 	}
 }
 
+func (u *usage) refusesAll() bool {
+	mayBeTaken := func(d report.Located) bool { return u.rules.Judge(d).Outcome != apps.Refused }
+	return u.rules != nil && u.view.count() > 0 && !slices.ContainsFunc(u.view.Report.Devices(), mayBeTaken)
+}
+
 func (u *usage) refusals() {
-	devices := u.view.Report.Devices()
-	if u.rules == nil || len(devices) == 0 || slices.ContainsFunc(devices, func(d report.Located) bool { return u.rules.Judge(d).Outcome != apps.Refused }) {
+	if !u.refusesAll() {
 		return
 	}
 	u.add(Finding{
 		ID: "app-refuses", Severity: Error, Title: "By the rules of " + u.rules.Title() + ", it refuses every device",
-		Evidence: display.Map(devices, func(d report.Located) string { return describeDevice(d) + ": " + u.rules.Describe(u.rules.Judge(d)) }),
+		Evidence: display.Map(u.view.Report.Devices(), func(d report.Located) string { return describeDevice(d) + ": " + u.rules.Describe(u.rules.Judge(d)) }),
 	})
 }

@@ -154,8 +154,12 @@ func (u *usage) lines() (lines []string) {
 	if !u.view.wasMade() {
 		return lines
 	}
-	lines = append(lines, fmt.Sprintf("  it can see %s; the system offers %s", u.view.summary(), u.evidence.view.summary()))
-	if u.rules != nil {
+	offered := u.evidence.view.summary()
+	if offered == u.view.summary() {
+		offered = "the same"
+	}
+	lines = append(lines, fmt.Sprintf("  it can see %s; the system offers %s", u.view.summary(), offered))
+	if u.rules != nil && !u.refusesAll() { // a finding then lists the verdicts
 		for _, d := range u.view.Report.Devices() {
 			lines = append(lines, "  "+describeDevice(d)+": "+u.rules.Describe(u.rules.Judge(d)))
 		}

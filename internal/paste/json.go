@@ -20,6 +20,18 @@ import (
 // firstKeys are what a JSON report can start with, also after its keys were reordered.
 var firstKeys = []string{snapshot.VersionKey, "platforms", "devices", "icd_loader", "tool_version", "time", "origin", "problems"}
 
+// readIntactSnapshot reads a text that is one sound snapshot and nothing else. Fleets have
+// thousands of those, and looking for damage in each line would take most of the time.
+func readIntactSnapshot(text string) (found layout.Found, isIntact bool) {
+	start := strings.Join(strings.Fields(text[:min(len(text), 40)]), "")
+	var compact bytes.Buffer // the decoder passes over each byte several times
+	if !strings.HasPrefix(start, `{"`+snapshot.VersionKey+`"`) || len(text) > query.MaxAnswerSize || json.Compact(&compact, []byte(text)) != nil {
+		return found, false
+	}
+	found, err := snapshot.Read(compact.Bytes(), 1)
+	return found, err == nil
+}
+
 // jsonCollector gathers the lines of one JSON document.
 type jsonCollector struct {
 	data  []byte

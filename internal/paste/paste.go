@@ -51,7 +51,9 @@ func Read(in io.Reader, size int64, choice int) (Result, error) {
 // Parse is Read for a text that is already decoded.
 func Parse(text string, choice int) (Result, error) {
 	c := chooser{choice: choice}
-	if err := find(text, &c); err != nil {
+	if found, isIntact := readIntactSnapshot(text); isIntact {
+		c.add(found)
+	} else if err := find(text, &c); err != nil {
 		return Result{}, err
 	}
 	if c.count == 0 && c.doubtful.Report != nil {

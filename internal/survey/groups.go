@@ -93,7 +93,7 @@ func (f *Fleet) describe(devices []device) string {
 		}
 		return text
 	}))
-	return display.Several(display.Map(counted, func(c Count) string { return fmt.Sprintf("%d × %s", c.Count, c.Value) }), 4)
+	return several(display.Map(counted, Count.String), 4)
 }
 
 // Count is how often a value occurs.
@@ -101,6 +101,8 @@ type Count struct {
 	Value string `json:"value"`
 	Count int    `json:"count"`
 }
+
+func (c Count) String() string { return fmt.Sprintf("%d × %s", c.Count, c.Value) }
 
 // tally counts values, commonest first.
 func tally(texts []string) []Count {

@@ -211,6 +211,6 @@ func several(items []string, most int) string {
 }
 
 func describeCounts(values []Count, unknown, most int) string {
-	text := several(display.Map(values, func(c Count) string { return fmt.Sprintf("%d × %s", c.Count, c.Value) }), most)
+	text := several(display.Map(values, Count.String), most)
 	return strings.TrimPrefix(fmt.Sprintf("%s; %d unknown", text, unknown), "; ")
 }

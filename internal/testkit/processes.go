@@ -1,7 +1,9 @@
 package testkit
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,4 +29,20 @@ func IsLoaded(library string) bool {
 		}
 	}
 	return false
+}
+
+// PeakMB runs a command, and returns the most memory that the parent held. The kernel's own account
+// at exit would include the workers, so this watches it while it runs.
+func PeakMB(t testing.TB, command *exec.Cmd) (peak float64) {
+	Must(t, command.Start())
+	for {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
+		_, rest, running := strings.Cut(string(status), "VmHWM:")
+		if !running {
+			_ = command.Wait()
+			return peak * 1024 / 1e6
+		}
+		_, _ = fmt.Sscan(rest, &peak)
+		time.Sleep(time.Millisecond)
+	}
 }

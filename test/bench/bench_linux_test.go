@@ -3,7 +3,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -37,21 +36,6 @@ func medians(b *testing.B, m *testkit.Machine, rounds int, commands ...[]string)
 	return middle
 }
 
-// peakMB returns the most memory that the parent held. The kernel's own account
-// at exit would include the workers, so this watches it while it runs.
-func peakMB(b *testing.B, command *exec.Cmd) (peak float64) {
-	testkit.Must(b, command.Start())
-	for {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
-		_, rest, running := strings.Cut(string(status), "VmHWM:")
-		if !running {
-			_ = command.Wait()
-			return peak * 1024 / 1e6
-		}
-		_, _ = fmt.Sscan(rest, &peak)
-	}
-}
-
 func allReal(b *testing.B) *testkit.Machine {
 	return testkit.NewMachine(b).Real("pocl", "rusticl", "clover", "oclgrind")
 }
@@ -79,7 +63,7 @@ func BenchmarkAgainstDebian(b *testing.B) {
 		{"--json", "8 devices, contexts of 200 ms", withFakes(b, 8, fakecl.Fault{Call: "clCreateContext", Action: "sleep", Argument: "200"}), 5},
 	} {
 		ms := medians(b, c.machine, c.rounds, []string{ours, c.flag}, []string{debian, c.flag}, []string{floor})
-		fmt.Printf("%-42s %6.1f ms %6.1f ms %6.1f ms %6.2f %6.1f MB\n", c.flag+", "+c.on, ms[0], ms[1], ms[2], ms[0]/ms[1], peakMB(b, c.machine.Command(ours, c.flag)))
+		fmt.Printf("%-42s %6.1f ms %6.1f ms %6.1f ms %6.2f %6.1f MB\n", c.flag+", "+c.on, ms[0], ms[1], ms[2], ms[0]/ms[1], testkit.PeakMB(b, c.machine.Command(ours, c.flag)))
 	}
 }
 
@@ -89,8 +73,8 @@ func BenchmarkScaling(b *testing.B) {
 		return []string{"env", "OCL_ICD_VENDORS=" + m.Vendors, testkit.Program(b), "--json"}
 	}
 	ms := medians(b, few, 15, on(few), on(many))
-	fmt.Printf("\n--json, 64 fake devices %.0f ms, parent %.1f MB\n", ms[0], peakMB(b, few.Command(testkit.Program(b), "--json")))
-	fmt.Printf("--json, 640 fake devices %.0f ms, parent %.1f MB, ratio %.1f\n", ms[1], peakMB(b, many.Command(testkit.Program(b), "--json")), ms[1]/ms[0])
+	fmt.Printf("\n--json, 64 fake devices %.0f ms, parent %.1f MB\n", ms[0], testkit.PeakMB(b, few.Command(testkit.Program(b), "--json")))
+	fmt.Printf("--json, 640 fake devices %.0f ms, parent %.1f MB, ratio %.1f\n", ms[1], testkit.PeakMB(b, many.Command(testkit.Program(b), "--json")), ms[1]/ms[0])
 }
 
 func BenchmarkDoctor(b *testing.B) {
@@ -112,7 +96,7 @@ func BenchmarkReading(b *testing.B) {
 		fmt.Printf("%-28s", text[0])
 		for _, size := range []int{10e6, 60 << 20} {
 			path := testkit.WriteFile(b, filepath.Join(m.Dir, "input"), text[1]+strings.Repeat(text[2], size/len(text[2]))+"\nPlatform #0: P\n")
-			fmt.Printf(" %6.0f ms, %5.0f MB", medians(b, m, 3, []string{program, "--from", path, "-l"})[0], peakMB(b, m.Command(program, "--from", path, "-l")))
+			fmt.Printf(" %6.0f ms, %5.0f MB", medians(b, m, 3, []string{program, "--from", path, "-l"})[0], testkit.PeakMB(b, m.Command(program, "--from", path, "-l")))
 		}
 		fmt.Println()
 	}

@@ -183,6 +183,9 @@ static int clEnqueueReadBuffer(object *queue, object *buffer, uint32_t blocking,
 
 static int clRelease(object *o) { return enter(__func__, ANY, ANY); }
 
+// For calls that only other programs make.
+static int succeed(void) { return 0; }
+
 static int clReleaseContext(object *context) { return enter(__func__, ANY, context->owner->index); }
 
 #define SLOT(number, function) {number, #function, function}
@@ -194,6 +197,7 @@ static const struct { int number; const char *name; void *function; } slots[] = 
 	SLOT(33, clGetProgramBuildInfo), SLOT(34, clCreateKernel), {37, "clReleaseKernel", clRelease},
 	SLOT(38, clSetKernelArg), SLOT(40, clGetKernelWorkGroupInfo), SLOT(48, clEnqueueReadBuffer),
 	SLOT(59, clEnqueueNDRangeKernel), {11, "clReleaseCommandQueue", clRelease}, {18, "clReleaseMemObject", clRelease},
+	{47, "clFinish", succeed}, {49, "clEnqueueWriteBuffer", succeed},
 };
 enum { SLOT_COUNT = sizeof slots / sizeof *slots };
 

@@ -1,0 +1,61 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/clinfo/clinfo/internal/testkit"
+	"github.com/clinfo/clinfo/internal/watch"
+)
+
+func BenchmarkSurvey(b *testing.B) {
+	m, program := allReal(b).Intel("tgllp"), testkit.Program(b)
+	saved := m.Run("--format=snapshot").Exits(0)
+	fmt.Printf("\nsurvey, snapshots of %d devices and %d KB\n", len(saved.Report().Devices()), len(saved.Stdout)/1000)
+	written := 0
+	for _, count := range []int{1000, 10000} {
+		for ; written < count; written++ {
+			testkit.WriteFile(b, filepath.Join(m.Dir, "nodes", fmt.Sprint(written)), strings.Replace(saved.Stdout, `"host": "`, fmt.Sprintf(`"host": "%d`, written), 1))
+		}
+		start := time.Now()
+		command := m.Command(program, "survey", "nodes")
+		peak := testkit.PeakMB(b, command)
+		fmt.Printf("%6d files: %.1f s, %.0f MB, status %d\n", count, time.Since(start).Seconds(), peak, command.ProcessState.ExitCode())
+		if count == 1000 {
+			ms := medians(b, m, 3, []string{program, "survey", "nodes"}, []string{"sh", "-c", "jq -c . nodes/* >/dev/null"})
+			fmt.Printf("        against jq -c .: %.1f s and %.1f s, ratio %.2f\n", ms[0]/1000, ms[1]/1000, ms[0]/ms[1])
+		}
+	}
+}
+
+// BenchmarkWatching leaves out the diagnosis, which follows the application's end.
+func BenchmarkWatching(b *testing.B) {
+	const rounds = 21
+	m := allReal(b)
+	command := []string{testkit.Need(b, "hashcat"), "-I"}
+	discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	testkit.Must(b, err)
+	defer func(stderr *os.File) { os.Stderr = stderr }(os.Stderr)
+	os.Stderr = discard
+	var alone, watched []time.Duration
+	for range rounds {
+		start := time.Now()
+		testkit.Must(b, m.Command(command[0], command[1:]...).Run())
+		alone = append(alone, time.Since(start))
+		start = time.Now()
+		trace, err := watch.Run(command, m.Env, func(string) bool { return true })
+		watched = append(watched, time.Since(start))
+		if err != nil || len(trace.Uses) != 1 {
+			b.Fatal(err, trace)
+		}
+	}
+	slices.Sort(alone)
+	slices.Sort(watched)
+	b.ReportMetric(0, "ns/op")
+	fmt.Printf("\nhashcat -I %d ms, watched %d ms, ratio %.2f\n", alone[rounds/2].Milliseconds(), watched[rounds/2].Milliseconds(), watched[rounds/2].Seconds()/alone[rounds/2].Seconds())
+}

@@ -1,0 +1,193 @@
+package test
+
+import (
+	"bufio"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clinfo/clinfo/internal/doctor"
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+// application builds testdata/application.c. It finds the libraries that lie in the machine's folder "bundle".
+func application(t *testing.T, m *testkit.Machine, name string, flags ...string) string {
+	path := filepath.Join(m.Dir, name)
+	bundle := filepath.Join(m.Dir, "bundle")
+	arguments := slices.Concat([]string{"-o", path, "testdata/application.c", "-Wl,--no-as-needed", "-L" + bundle, "-Wl,-rpath," + bundle, "-ldl"}, flags)
+	if output, err := exec.Command(testkit.Need(t, "gcc"), arguments...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return path
+}
+
+func wrapper(t *testing.T, m *testkit.Machine, script string) string {
+	path := testkit.WriteFile(t, filepath.Join(m.Dir, "start"), "#!/bin/sh\n"+script+"\n")
+	testkit.Must(t, os.Chmod(path, 0o755))
+	return path
+}
+
+func watched(t *testing.T, m *testkit.Machine, status int, command ...string) (d doctor.Diagnosis) {
+	t.Helper()
+	result := m.Run(slices.Concat([]string{"doctor", "--json", "--"}, command)...).Exits(status)
+	testkit.Must(t, json.Unmarshal([]byte(result.Stdout), &d))
+	return d
+}
+
+// withOwnLLVM registers a driver that brings LLVM 15, and aborts beside LLVM 14.
+func withOwnLLVM(t *testing.T, m *testkit.Machine) {
+	m.Compile("libLLVM-15.so.1", "int llvm;", "-Wl,-soname,libLLVM-15.so.1")
+	linked := filepath.Join(m.Dir, "linked.so")
+	testkit.Must(t, fakecl.Compile("gcc", linked, "-Wl,--no-as-needed", "-L"+m.Dir, "-Wl,-rpath,"+m.Dir, "-l:libLLVM-15.so.1"))
+	library := filepath.Join(m.Dir, "libcompiling.so")
+	testkit.Must(t, dressed(fakecl.Arm, 1, fakecl.Fault{Call: "load", Action: "clash", Argument: "libLLVM-14.so.1"}).Install(linked, library))
+	m.Register("compiling", library)
+}
+
+func TestDoctorNamesWhatCostsAnApplicationItsDevices(t *testing.T) {
+	for name, c := range map[string]struct {
+		prepare func(t *testing.T, m *testkit.Machine) (command string)
+		id      string
+		says    string
+		isFixed bool // by running the fix's commands
+	}{
+		"a bundled old libstdc++": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("pocl")
+			versions := testkit.WriteFile(t, filepath.Join(m.Dir, "versions"), "GLIBCXX_3.4 { global: old; };")
+			m.Compile("bundle/libstdc++.so.6", "int old;", "-Wl,-soname,libstdc++.so.6", "-Wl,--version-script="+versions)
+			return application(t, m, "app", "-l:libstdc++.so.6")
+		}, "runtime-too-old", "bundle/libstdc++.so.6", true},
+		"a bundled loader": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("pocl")
+			source := testkit.ReadFile(t, testkit.InRepository("internal", "doctor", "testdata", "loader.c"))
+			m.Compile("bundle/libOpenCL.so.1", source, "-Wl,-soname,libOpenCL.so.1", "-DOLD", `-DFOLDER="/opt/app/OpenCL/vendors/"`, "-ldl")
+			return application(t, m, "app")
+		}, "loader-reads-other-folder", "bundle/libOpenCL.so.1", true},
+		"a wrapper sets the folder": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("pocl")
+			return wrapper(t, m, "OCL_ICD_VENDORS=/opt/app/vendors exec "+application(t, m, "app"))
+		}, "vendors-variable", "OCL_ICD_VENDORS=/opt/app/vendors", true},
+		"a wrapper clears RUSTICL_ENABLE": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("rusticl")
+			return wrapper(t, m, "unset RUSTICL_ENABLE\n"+application(t, m, "app"))
+		}, "rusticl-disabled", "RUSTICL_ENABLE unset", true},
+		"a wrapper sets a driver's variable": {func(t *testing.T, m *testkit.Machine) string {
+			m.Fake("gpu", dressed(fakecl.NVIDIA, 1, fakecl.Fault{Call: "clGetDeviceIDs", Action: "error-if-set", Argument: "CUDA_VISIBLE_DEVICES"}))
+			return wrapper(t, m, "CUDA_VISIBLE_DEVICES=9 exec "+application(t, m, "app"))
+		}, "app-setting", "CUDA_VISIBLE_DEVICES=9", true},
+		"only the unversioned name": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("pocl")
+			// With the development package installed, the usual name would be found.
+			return application(t, m, "app", `-DLOADER="libOpenCL"`)
+		}, "no-unversioned-loader", "looks only for libOpenCL", true},
+		"two LLVMs": {func(t *testing.T, m *testkit.Machine) string {
+			withOwnLLVM(t, m)
+			m.Compile("bundle/libLLVM-14.so.1", "int llvm;", "-Wl,-soname,libLLVM-14.so.1")
+			return application(t, m, "app", "-l:libLLVM-14.so.1")
+		}, "llvm-clash", "libLLVM-15.so.1", false},
+		"a crash while a driver loads": {func(t *testing.T, m *testkit.Machine) string {
+			m.Fake("touchy", dressed(fakecl.Arm, 1, fakecl.Fault{Call: "load", Action: "clash", Argument: "libplugin.so"}))
+			m.Compile("bundle/libplugin.so", "int plugin;", "-Wl,-soname,libplugin.so")
+			return application(t, m, "app", "-lplugin")
+		}, "app-crashes-in-driver", "libtouchy.so loads well by itself", false},
+		"its own rules": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("pocl")
+			return application(t, m, "darktable")
+		}, "app-refuses", "it runs on the CPU", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := testkit.NewMachine(t)
+			testkit.Must(t, os.Mkdir(filepath.Join(m.Dir, "bundle"), 0o755))
+			d := watched(t, m, 1, c.prepare(t, m))
+			f := d.Findings[0]
+			if f.ID != c.id || d.UsableDevices != 1 {
+				t.Fatalf("with %d usable devices, the first finding is %+v", d.UsableDevices, f)
+			}
+			testkit.Contains(t, f.Title+"\n"+strings.Join(f.Evidence, "\n"), c.says)
+			testkit.Lacks(t, f.Fix.Text, "einstall")
+			testkit.Contains(t, testkit.ReadFile(t, testkit.InRepository("docs", "doctor.md")), "| `"+f.ID+"` |")
+			if c.isFixed {
+				testkit.Contains(t, m.Capture(m.Command("sh", "-ec", strings.Join(f.Fix.Commands, "\n"))).Exits(0).Stdout, "found 1")
+			}
+		})
+	}
+}
+
+func TestHealthyApplicationGetsACalmAnswer(t *testing.T) {
+	m := testkit.NewMachine(t).Real("pocl")
+	temporary := t.TempDir()
+	m.Env = append(m.Env, "TMPDIR="+temporary)
+	m.Input = "typed in\n"
+	result := m.Run("doctor", "--", wrapper(t, m, "cat\n"+application(t, m, "app")+"\nexit 7")).Exits(0)
+	testkit.Contains(t, result.Stderr, "press Ctrl-C", "typed in\nthe application found 1\n")
+	testkit.Contains(t, result.Stdout, "exited with status 7", "libpocl.so.2: opened", "The application can see 1 device.\n")
+	testkit.Lacks(t, result.Stdout, "typed in", "found 1", "error", "warning")
+	if left, _ := os.ReadDir(temporary); len(left) > 0 {
+		t.Errorf("%s was left behind", left[0].Name())
+	}
+}
+
+func TestNothingSeenIsNoVerdictOnOpenCL(t *testing.T) {
+	m := withOneGPU(t)
+	app := application(t, m, "app")
+	privileged := application(t, m, "privileged", "-static")
+	testkit.Must(t, os.Chmod(privileged, os.ModeSetuid|0o755))
+	for says, command := range map[string][]string{
+		"was not seen to open OpenCL": {"true"},
+		"clears its environment":      {"env", "-i", app},
+		"other rights":                {privileged},
+		"sandbox or container":        {application(t, m, "flatpak", `-DLOADER="libm.so.6.none"`)},
+	} {
+		d := watched(t, m, 0, command...)
+		at := slices.IndexFunc(d.Findings, func(f doctor.Finding) bool { return f.ID == "app-not-seen" })
+		if at < 0 || !strings.Contains(d.Findings[at].Title, says) || d.UsableDevices != 1 {
+			t.Errorf("%v: %+v", command, d.Findings)
+		}
+	}
+}
+
+func TestApplicationThatCannotStartIsWrongUsage(t *testing.T) {
+	testkit.Contains(t, withOneGPU(t).Run("doctor", "--", "./missing").Exits(2).Stderr, "cannot start ./missing: no such file")
+}
+
+func TestDiagnosisFollowsAnInterrupt(t *testing.T) {
+	m := withOneGPU(t)
+	command := m.Command(testkit.Program(t), "doctor", "--", application(t, m, "app"), "wait")
+	var said strings.Builder
+	command.Stdout = &said
+	output, err := command.StderrPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, command.Start())
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if strings.Contains(lines.Text(), "found 1") {
+			testkit.Must(t, command.Process.Signal(os.Interrupt))
+		}
+	}
+	testkit.Must(t, command.Wait())
+	testkit.Contains(t, said.String(), "was interrupted", "The application can see 1 device.")
+}
+
+func TestSupportReportHidesArgumentsAndHomePaths(t *testing.T) {
+	m := withOneGPU(t)
+	start := wrapper(t, m, "OCL_ICD_VENDORS=/home/alice/vendors exec "+application(t, m, "app")+` "$@"`)
+	said := m.Run("doctor", "--format=markdown", "--", start, "--password=sesame").Exits(1).Stdout
+	testkit.Contains(t, said, "vendors-variable", "ARGUMENTS")
+	testkit.Lacks(t, said, "sesame", "alice", m.Dir)
+}
+
+func TestThousandProcessesFitInMemory(t *testing.T) {
+	m := withOneGPU(t)
+	command := m.Command(testkit.Program(t), "doctor", "--", wrapper(t, m, "for i in $(seq 1000); do ls / >/dev/null; done\n"+application(t, m, "app")))
+	var said strings.Builder
+	command.Stdout = &said
+	if peak := testkit.PeakMB(t, command); peak > 100 {
+		t.Errorf("doctor took %.0f MB", peak)
+	}
+	testkit.Contains(t, said.String(), "The application can see 1 device.")
+}
