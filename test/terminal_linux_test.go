@@ -58,3 +58,10 @@ func TestSummaryFitsTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestBuildShowsItsProgress(t *testing.T) {
+	m := testkit.NewMachine(t)
+	m.Input = kernels
+	m.Fake("slow", dressed(fakecl.Intel, 2, fakecl.Fault{Call: "clBuildProgram", Action: "sleep", Argument: "1500"}))
+	testkit.Contains(t, onTerminal(t, m, 200, "build", "-"), "building on 2 devices, 1 s", "\r\x1b[K0:0 Intel")
+}

@@ -87,6 +87,8 @@ func withUsualWords(arguments []string) []string {
 		return []string{} // cobra takes nil for the process's own
 	case arguments[0] == "version":
 		return append([]string{"--version"}, arguments[1:]...)
+	case arguments[0] == "build":
+		return withCompilerOptions(arguments)
 	case slices.Contains(formatNames(), arguments[0]):
 		return append([]string{"--format"}, arguments...)
 	}
@@ -107,7 +109,7 @@ func Command() *cobra.Command { return new(run).command() }
 func (r *run) command() *cobra.Command {
 	cobra.MousetrapHelpText = "" // a double click in Explorer is a fair way to run it
 	root := r.reportCommand()
-	root.AddCommand(r.doctorCommand(), r.diffCommand(), r.checkCommand(), r.surveyCommand())
+	root.AddCommand(r.doctorCommand(), r.diffCommand(), r.checkCommand(), r.surveyCommand(), r.buildCommand())
 	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
 	root.Version = Version()
 	root.SetFlagErrorFunc(suggestFlag)

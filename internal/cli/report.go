@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/probe"
 	"github.com/clinfo/clinfo/internal/query"
@@ -25,14 +26,11 @@ type reportCommand struct {
 	output      output
 	from        []string
 	reports     reportNumbers
-	devices     []string
-	where       []string
+	selection   selection
 	expireAfter timeout
 
-	chosen     format
-	options    layout.Options
-	only       []probe.DeviceID
-	conditions conditions
+	chosen  format
+	options layout.Options
 }
 
 func (r *run) reportCommand() *cobra.Command {
@@ -60,8 +58,7 @@ Exit status: 0 done; 1 no platform (classic and summary), or nothing selected;
 	flags := command.Flags()
 	flags.SortFlags = false
 	c.addFlags(flags)
-	flags.StringArrayVarP(&c.devices, "device", "d", nil, "only the device `P:D`, as numbered by -l; may repeat")
-	flags.StringArrayVar(&c.where, "where", nil, "only the devices for which `EXPR` holds; see 'clinfo check --help'")
+	c.selection.addFlags(flags)
 	flags.BoolVar(&r.verbose, "verbose", false, "add image formats (classic), unknown rows, whole build logs, and what drivers print")
 	flags.StringArrayVar(&c.from, "from", nil, "read the report in `FILE` (- is standard input); a table, markdown and html take several, and folders")
 	c.reports.addFlag(flags)
@@ -102,26 +99,16 @@ func (c *reportCommand) prepare() (err error) {
 		return err
 	}
 	c.warnOfEnding()
-	for _, text := range c.devices {
-		id, err := parseDeviceID(text)
-		if err != nil {
-			return err
-		}
-		c.only = append(c.only, id)
-	}
-	c.conditions, err = compileWhere(c.where)
-	return err
+	return c.selection.parse()
 }
 
 // quiet holds for -l in a script, which merges the streams and expects only the list.
 func (c *reportCommand) quiet() bool { return c.list && len(c.from) == 0 && !isTerminal(os.Stderr) }
 
-func (c *reportCommand) selects() bool { return len(c.only)+len(c.conditions) > 0 }
-
 func (c *reportCommand) plan() probe.Plan {
 	plan := probe.Plan{
-		Queries: c.chosen.queries(c.options), Only: c.only, NameDropped: !c.quiet(),
-		Offline: c.offline && !c.selects(), NullPlatform: c.nullPlatform, NullCalls: c.chosen.nullCalls && !c.selects(),
+		Queries: c.chosen.queries(c.options), NameDropped: !c.quiet(),
+		Offline: c.offline && !c.selection.selects(), NullPlatform: c.nullPlatform, NullCalls: c.chosen.nullCalls && !c.selection.selects(),
 	}
 	switch {
 	case c.allWithErrors:
@@ -131,20 +118,13 @@ func (c *reportCommand) plan() probe.Plan {
 	case len(c.props) > 0:
 		plan.Breadth = probe.Promised
 	}
-	if c.selects() && len(c.props) == 0 && (c.chosen.name == "human" || c.chosen.name == "raw") {
+	if c.selection.selects() && len(c.props) == 0 && (c.chosen.name == "human" || c.chosen.name == "raw") {
 		// These two show nothing of a selected device's platform but its name and tag.
 		plan.Queries = slices.DeleteFunc(plan.Queries, func(q *query.Query) bool {
 			return !q.Source.OfDevice() && q != query.PlatformName && q != query.PlatformICDSuffixKHR
 		})
 	}
-	if len(c.conditions) > 0 {
-		plan.Filter = &probe.Filter{Keep: c.keeps, Queries: c.conditions.queries()}
-	}
-	return plan
-}
-
-func (c *reportCommand) keeps(d report.Located) bool {
-	return (len(c.only) == 0 || slices.Contains(c.only, idOf(d))) && c.conditions.hold(d)
+	return c.selection.narrow(plan)
 }
 
 func (c *reportCommand) execute() error {
@@ -161,8 +141,8 @@ func (c *reportCommand) execute() error {
 		if c.chosen.perDevice {
 			shown[i] = c.abridged(shown[i])
 		}
-		if c.selects() {
-			shown[i].Report = shown[i].Report.Select(c.keeps)
+		if c.selection.selects() {
+			shown[i].Report = shown[i].Report.Select(c.selection.keeps)
 		}
 		anyShown = anyShown || len(shown[i].Report.Platforms) > 0
 	}
@@ -174,7 +154,7 @@ func (c *reportCommand) execute() error {
 		}
 	}
 	hasRowWithoutDevice := len(shown) > 1 && slices.ContainsFunc(shown, func(source layout.Source) bool { return source.HasNoDevice })
-	if anyShown || hasRowWithoutDevice || !c.selects() || c.chosen.forCollector {
+	if anyShown || hasRowWithoutDevice || !c.selection.selects() || c.chosen.forCollector {
 		err = c.output.write(func(w *bufio.Writer) { c.chosen.write(w, shown, c.options) })
 	}
 	if len(c.from) <= 1 {
@@ -192,12 +172,12 @@ func (c *reportCommand) load() (sources []layout.Source, err error) {
 			return nil, err
 		}
 		options := c.probeOptions(&c.machine)
-		options.NoGuessAfterFailure = len(c.conditions) > 0
+		options.NoGuessAfterFailure = len(c.selection.conditions) > 0
 		return []layout.Source{c.probe(options, c.plan())}, nil
 	case 1:
 		return c.readAll(c.reports, c.from)
 	}
-	needed := slices.Concat(c.chosen.queries(c.options), c.conditions.queries(), []*query.Query{query.DeviceName, query.BoardNameAMD})
+	needed := slices.Concat(c.chosen.queries(c.options), c.selection.conditions.queries(), []*query.Query{query.DeviceName, query.BoardNameAMD})
 	err = c.readEach(c.reports, c.from, func(source layout.Source) {
 		if c.chosen.isTable {
 			source.Report.KeepOnly(needed) // so that thousands of reports fit in memory
@@ -211,7 +191,7 @@ func (c *reportCommand) load() (sources []layout.Source, err error) {
 func (c *reportCommand) judge(sources []layout.Source, live, anyShown bool) {
 	first := sources[0].Report
 	switch {
-	case c.selects():
+	case c.selection.selects():
 		c.explainSelection(sources, live, anyShown)
 	case live && len(first.Devices()) == 0 && !c.quiet():
 		c.explainEmpty(first)
@@ -228,23 +208,18 @@ func (c *reportCommand) judge(sources []layout.Source, live, anyShown bool) {
 }
 
 func (c *reportCommand) explainSelection(sources []layout.Source, live, anyShown bool) {
-	for _, id := range c.only {
-		has := func(source layout.Source) bool {
-			return len(source.Report.Select(func(d report.Located) bool { return idOf(d) == id }).Platforms) > 0
+	if id, isMissing := c.selection.firstMissing(display.Map(sources, func(s layout.Source) *report.Report { return s.Report })...); isMissing {
+		existing := sources[0].Report
+		if live && !existing.HasFault() {
+			existing = c.inventory(&c.machine)
 		}
-		if !slices.ContainsFunc(sources, has) {
-			existing := sources[0].Report
-			if live && !existing.HasFault() {
-				existing = c.inventory(&c.machine)
-			}
-			c.warn(noSuchDevice(id, existing))
-			c.status = statusNo
-			return
-		}
+		c.warn(noSuchDevice(id, existing))
+		c.status = statusNo
+		return
 	}
 	if !anyShown {
 		if c.status = statusNo; !c.quiet() {
-			c.warn("no device meets the condition; 'clinfo check' shows why")
+			c.warn(noneMeetsIt)
 		}
 	}
 }

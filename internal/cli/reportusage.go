@@ -12,35 +12,8 @@ import (
 	"github.com/clinfo/clinfo/internal/column"
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout/compat"
-	"github.com/clinfo/clinfo/internal/match"
 	"github.com/clinfo/clinfo/internal/query"
-	"github.com/clinfo/clinfo/internal/report"
 )
-
-// conditions are those of --where.
-type conditions []*match.Condition
-
-func compileWhere(expressions []string) (all conditions, err error) {
-	for _, expression := range expressions {
-		condition, err := match.Compile(expression)
-		if err != nil {
-			return nil, fmt.Errorf("--where: %w", err)
-		}
-		all = append(all, condition)
-	}
-	return all, nil
-}
-
-func (all conditions) hold(d report.Located) bool {
-	return !slices.ContainsFunc(all, func(c *match.Condition) bool { return !c.Holds(d) })
-}
-
-func (all conditions) queries() (queries []*query.Query) {
-	for _, c := range all {
-		queries = append(queries, c.Queries()...)
-	}
-	return queries
-}
 
 func (c *reportCommand) parseColumns() (err error) {
 	lists := c.columns

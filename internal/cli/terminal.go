@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/term"
 
@@ -46,5 +47,27 @@ func (p *progress) show(text string) {
 		fmt.Fprint(os.Stderr, "\r\x1b[K"+line)
 	case isTerminal(os.Stderr) && text != "":
 		printWarning(text)
+	}
+}
+
+// tick shows a text with the seconds that have passed, until it is stopped.
+func (p *progress) tick(text string) (stop func()) {
+	start, done := time.Now(), make(chan struct{})
+	p.show(text)
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		for takesEscapes(os.Stderr) {
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Second):
+				p.show(fmt.Sprintf("%s, %.0f s", text, time.Since(start).Seconds()))
+			}
+		}
+	})
+	return func() {
+		close(done)
+		ticking.Wait()
+		p.show("")
 	}
 }

@@ -10,7 +10,6 @@ const (
 	contextDevices        = 0x1081
 	contextPlatform       = 0x1084
 	contextOfflineDevices = 0x403F
-	programBuildLog       = 0x1183
 	memWriteOnly          = 1 << 1
 )
 
@@ -52,31 +51,6 @@ func (c Caller) ImageFormats(context Handle, imageType uint32, access uint64) ([
 		*size = uintptr(count) * formatSize
 		return err
 	})
-}
-
-// Build compiles source for one device and returns the named kernel. After a
-// failed build it returns the program instead, whose log can then be asked for.
-func (c Caller) Build(context, device Handle, source, options, name string) (kernel, program Handle, err *wire.Error) {
-	text := cString(source)
-	if program, err = c.create(createProgramWithSource, context, uintptr(context), 1, uintptr(unsafe.Pointer(&text)), 0); err != nil {
-		return 0, 0, err
-	}
-	if err = c.do(buildProgram, program, uintptr(program), 1, uintptr(unsafe.Pointer(&device)), uintptr(unsafe.Pointer(cString(options))), 0, 0); err != nil {
-		return 0, program, err
-	}
-	kernel, err = c.create(createKernel, program, uintptr(program), uintptr(unsafe.Pointer(cString(name))))
-	return kernel, program, err
-}
-
-// BuildLog returns the raw log of a program's build.
-func (c Caller) BuildLog(program, device Handle) ([]byte, *wire.Error) {
-	return c.infoOnDevice(getProgramBuildInfo, program, device, programBuildLog, 0)
-}
-
-// KernelInfo returns the raw answer to a work-group query whose type is size_t.
-// Some drivers refuse to be asked for its size.
-func (c Caller) KernelInfo(kernel, device Handle, token uint32) ([]byte, *wire.Error) {
-	return c.infoOnDevice(getKernelWorkGroupInfo, kernel, device, token, int(unsafe.Sizeof(kernel)))
 }
 
 // Run runs a kernel whose one argument is a buffer, once for each element of results.

@@ -44,6 +44,11 @@ var (
 	buildProgram             = function{"clBuildProgram", 30}
 	getProgramBuildInfo      = function{"clGetProgramBuildInfo", 33}
 	createKernel             = function{"clCreateKernel", 34}
+	createKernelsInProgram   = function{"clCreateKernelsInProgram", 35}
+	getKernelInfo            = function{"clGetKernelInfo", 39}
+	getExtensionFunction     = function{"clGetExtensionFunctionAddressForPlatform", 107}
+	createProgramWithIL      = function{"clCreateProgramWithIL", 138}
+	createProgramWithILKHR   = function{name: "clCreateProgramWithILKHR"}
 	setKernelArg             = function{"clSetKernelArg", 38}
 	getKernelWorkGroupInfo   = function{"clGetKernelWorkGroupInfo", 40}
 	enqueueReadBuffer        = function{"clEnqueueReadBuffer", 48}

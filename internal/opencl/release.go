@@ -9,6 +9,8 @@ var releasedBy = map[function]function{
 	createCommandQueue:      releaseCommandQueue,
 	createBuffer:            releaseMemObject,
 	createProgramWithSource: releaseProgram,
+	createProgramWithIL:     releaseProgram,
+	createProgramWithILKHR:  releaseProgram,
 	createKernel:            releaseKernel,
 }
 

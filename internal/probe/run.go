@@ -2,7 +2,9 @@ package probe
 
 import (
 	"context"
+	"slices"
 
+	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/report"
 	"github.com/clinfo/clinfo/internal/wire"
 )
@@ -15,16 +17,53 @@ type Outcome struct {
 
 // Run does a job in a context on each of these devices of the machine's report,
 // side by side. The report's problems then include those met here.
-func (m *Machine) Run(ctx context.Context, devices []report.Located, job wire.Job, policy Policy) []Outcome {
+func (m *Machine) Run(ctx context.Context, devices []report.Located, jobFor func(report.Located) wire.Job, policy Policy) []Outcome {
 	outcomes := make([]Outcome, len(devices))
 	lanes := make([][]*task, len(devices))
+	var drivers []string
 	for i, located := range devices {
 		d := m.platforms[located.Platform.Number].online.devices[located.Device.Number]
-		lanes[i] = []*task{d.running(job, policy, func(outcome Outcome) { outcomes[i] = outcome })}
+		lanes[i] = []*task{d.running(jobFor(located), policy, func(outcome Outcome) { outcomes[i] = outcome })}
+		drivers = addOnce(drivers, d.platform.Library)
 	}
-	m.runSideBySide(ctx, lanes)
+	// A crash in a shared worker could be pinned on a driver only by a second try.
+	if policy.Foreign && len(drivers) > 1 && m.loader != nil {
+		m.separate(ctx)
+	}
+	m.runInEachSession(ctx, lanes)
 	m.sumUp()
 	return outcomes
+}
+
+// runInEachSession gives each session's lanes to a part of the machine, so that all can run at once.
+func (m *Machine) runInEachSession(ctx context.Context, lanes [][]*task) {
+	var sessions []*session
+	lanesOf := map[*session][][]*task{}
+	for _, lane := range lanes {
+		s := lane[0].platform.session
+		if lanesOf[s] == nil {
+			sessions = append(sessions, s)
+		}
+		lanesOf[s] = append(lanesOf[s], lane)
+	}
+	if len(sessions) == 1 {
+		m.runSideBySide(ctx, lanes)
+		return
+	}
+	parts := display.Map(sessions, m.partFor)
+	m.inEachSession(sessions, func(at int) { parts[at].runSideBySide(ctx, lanesOf[sessions[at]]) })
+	for _, part := range parts {
+		m.incidents = append(m.incidents, part.incidents...)
+		for _, trouble := range part.troubles {
+			m.noteTrouble(trouble)
+		}
+	}
+}
+
+// partFor returns a machine with only one session's platforms, and a record of its own.
+func (m *Machine) partFor(s *session) *Machine {
+	platforms := slices.DeleteFunc(slices.Clone(m.platforms), func(p *platform) bool { return p.session != s })
+	return &Machine{options: m.options, limits: m.limits, rules: m.rules, platforms: platforms, sessions: []*session{s}, isSeparated: true}
 }
 
 func (d *device) running(job wire.Job, policy Policy, done func(Outcome)) *task {

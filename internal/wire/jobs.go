@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/gob"
 	"reflect"
+	"time"
 
 	"github.com/clinfo/clinfo/internal/query"
 )
@@ -11,7 +12,7 @@ import (
 var Jobs = []Job{
 	Preload{}, OpenLoader{}, ListPlatforms{}, OpenDriver{}, LoaderInfo{},
 	PlatformInfo{}, ListDevices{}, DeviceInfo{},
-	KernelInfo{}, ImageFormats{}, RunKernel{}, ReleaseContext{},
+	KernelInfo{}, ImageFormats{}, RunKernel{}, BuildProgram{}, ReleaseContext{},
 	NullDevices{}, NullContext{}, NullContextOfType{},
 }
 
@@ -75,9 +76,33 @@ type (
 	ImageFormats struct{ Lists []query.FormatList }
 	// RunKernel builds and runs the test kernel, and checks what it computes.
 	RunKernel struct{}
+	// BuildProgram builds a user's program, and asks each of its kernels some queries. A failed build is a result too.
+	BuildProgram struct {
+		Source  []byte
+		Form    ProgramForm
+		Options string
+		Folder  string // the compiler's working directory
+		Queries []KernelQuery
+	}
 	// ReleaseContext gives back the context and all that was made in it.
 	ReleaseContext struct{}
 )
+
+// ProgramForm says how a program is handed to a driver.
+type ProgramForm uint8
+
+// The forms.
+const (
+	SourceText  ProgramForm = iota
+	CoreIL                  // SPIR-V, from OpenCL 2.1 on
+	ExtensionIL             // SPIR-V, through cl_khr_il_program
+)
+
+// KernelQuery is a work-group query. Some drivers refuse to be asked for its size.
+type KernelQuery struct {
+	Token uint32
+	Size  int
+}
 
 // The jobs that name no platform, as a careless application does.
 type (
@@ -113,12 +138,25 @@ type (
 	}
 	// FormatLists has a raw list for each that ImageFormats asked for.
 	FormatLists struct{ Data [][]byte }
+	// Built is what came of BuildProgram.
+	Built struct {
+		Err     *Error // nil where the program built and its kernels could be made
+		Log     string
+		Took    time.Duration
+		Kernels []Kernel
+	}
 	// DeviceNames describes the devices that a call without a platform reached.
 	DeviceNames struct {
 		Platform int // their platform's number, or -1 where that is unknown
 		Names    []string
 	}
 )
+
+// Kernel has the raw answers of a kernel, by token. Refused queries are left out.
+type Kernel struct {
+	Name    string
+	Answers map[uint32][]byte
+}
 
 // Platform is an entry of the worker's list of platforms.
 type Platform struct {
@@ -139,6 +177,7 @@ func (DeviceInfo) gives() Result        { return Answer{} }
 func (KernelInfo) gives() Result        { return Answer{} }
 func (ImageFormats) gives() Result      { return FormatLists{} }
 func (RunKernel) gives() Result         { return Done{} }
+func (BuildProgram) gives() Result      { return Built{} }
 func (ReleaseContext) gives() Result    { return Done{} }
 func (NullDevices) gives() Result       { return DeviceNames{} }
 func (NullContext) gives() Result       { return Done{} }
@@ -150,4 +189,5 @@ func (Platforms) isResult()   {}
 func (Count) isResult()       {}
 func (Answer) isResult()      {}
 func (FormatLists) isResult() {}
+func (Built) isResult()       {}
 func (DeviceNames) isResult() {}

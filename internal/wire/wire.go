@@ -13,7 +13,7 @@ import (
 const Argument = "--internal-worker"
 
 // Greeting shows that a worker has started. Its number changes with any message.
-const Greeting = "clinfo worker 2\n"
+const Greeting = "clinfo worker 3\n"
 
 // Job is a piece of work, which may take several calls of the driver.
 type Job interface {

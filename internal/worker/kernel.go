@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"fmt"
+	"math/bits"
 
 	"github.com/clinfo/clinfo/internal/opencl"
 	"github.com/clinfo/clinfo/internal/query"
@@ -36,7 +37,7 @@ func kernelInfo(w work, job wire.KernelInfo) (answer wire.Answer, err *wire.Erro
 	if err != nil {
 		return answer, err
 	}
-	answer.Data, err = c.KernelInfo(kernel, c.handle, job.Token)
+	answer.Data, err = c.KernelInfo(kernel, c.handle, wire.KernelQuery{Token: job.Token, Size: bits.UintSize / 8})
 	return answer, err
 }
 
@@ -65,12 +66,22 @@ func runKernel(w work, _ wire.RunKernel) (done wire.Done, err *wire.Error) {
 // testKernel falls back on the usual kernel, so that a failure is never the lean one's fault.
 func (c inContext) testKernel(lean bool) (opencl.Handle, *wire.Error) {
 	if lean {
-		if kernel, _, err := c.Build(c.context, c.handle, leanSource, leanOptions, kernelName); err == nil {
+		if kernel, err := c.kernelOf(leanSource, leanOptions); err == nil {
 			return kernel, nil
 		}
 	}
-	kernel, program, err := c.Build(c.context, c.handle, kernelSource, "", kernelName)
-	if err != nil && program != 0 {
+	return c.kernelOf(kernelSource, "")
+}
+
+func (c inContext) kernelOf(source, options string) (kernel opencl.Handle, err *wire.Error) {
+	program, err := c.Program(c.context, []byte(source), wire.SourceText)
+	if err != nil {
+		return 0, err
+	}
+	if err = c.Build(program, c.handle, options); err == nil {
+		kernel, err = c.Kernel(program, kernelName)
+	}
+	if err != nil && source != leanSource {
 		err.Log = c.buildLog(program)
 	}
 	return kernel, err
@@ -80,7 +91,7 @@ func (c inContext) testKernel(lean bool) (opencl.Handle, *wire.Error) {
 func (c inContext) buildLog(program opencl.Handle) string {
 	log, _ := c.BuildLog(program, c.handle)
 	if len(log) > maxLogSize {
-		log = log[:bytes.LastIndexAny(log[:maxLogSize], "\n ")+1]
+		log = append(log[:bytes.LastIndexAny(log[:maxLogSize], "\n ")+1], "\n(the log is cut at 64 KiB)"...)
 	}
 	return query.CString(log)
 }

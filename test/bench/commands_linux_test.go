@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clinfo/clinfo/internal/fakecl"
 	"github.com/clinfo/clinfo/internal/testkit"
 	"github.com/clinfo/clinfo/internal/watch"
 )
@@ -58,4 +59,10 @@ func BenchmarkWatching(b *testing.B) {
 	slices.Sort(watched)
 	b.ReportMetric(0, "ns/op")
 	fmt.Printf("\nhashcat -I %d ms, watched %d ms, ratio %.2f\n", alone[rounds/2].Milliseconds(), watched[rounds/2].Milliseconds(), watched[rounds/2].Seconds()/alone[rounds/2].Seconds())
+}
+
+func BenchmarkBuild(b *testing.B) {
+	m := withFakes(b, 8, fakecl.Fault{Call: "clBuildProgram", Action: "sleep", Argument: "200"})
+	m.Input = "kernel void k() {}"
+	fmt.Printf("\nbuild, 8 fake devices whose builds take 200 ms: %.0f ms\n", medians(b, m, 7, []string{testkit.Program(b), "build", "-"})[0])
 }

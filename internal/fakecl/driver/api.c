@@ -150,6 +150,17 @@ static object *clCreateKernel(object *program, const char *name, int32_t *status
 	return create(enter(__func__, ANY, program->owner->index), program->owner, status);
 }
 
+static int clCreateKernelsInProgram(object *program, uint32_t room, object **out, uint32_t *count) {
+	int status = enter(__func__, ANY, program->owner->index);
+	if (out && room) *out = create(status, program->owner, NULL);
+	if (count) *count = 1;
+	return status;
+}
+
+static int clGetKernelInfo(object *kernel, uint32_t token, size_t room, void *out, size_t *size) {
+	return give("only", sizeof "only", room, out, size);
+}
+
 static int clGetKernelWorkGroupInfo(object *kernel, object *d, uint32_t token, size_t room, void *out, size_t *size) {
 	return reply(enter(__func__, token, kernel->owner->index), kernel->owner, token, room, out, size);
 }
@@ -195,6 +206,7 @@ static const struct { int number; const char *name; void *function; } slots[] = 
 	SLOT(9, clCreateCommandQueue), SLOT(14, clCreateBuffer), SLOT(19, clGetSupportedImageFormats),
 	SLOT(26, clCreateProgramWithSource), {29, "clReleaseProgram", clRelease}, SLOT(30, clBuildProgram),
 	SLOT(33, clGetProgramBuildInfo), SLOT(34, clCreateKernel), {37, "clReleaseKernel", clRelease},
+	SLOT(35, clCreateKernelsInProgram), SLOT(39, clGetKernelInfo),
 	SLOT(38, clSetKernelArg), SLOT(40, clGetKernelWorkGroupInfo), SLOT(48, clEnqueueReadBuffer),
 	SLOT(59, clEnqueueNDRangeKernel), {11, "clReleaseCommandQueue", clRelease}, {18, "clReleaseMemObject", clRelease},
 	{47, "clFinish", succeed}, {49, "clEnqueueWriteBuffer", succeed},

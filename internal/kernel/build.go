@@ -1,0 +1,160 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/probe"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
+	"github.com/clinfo/clinfo/internal/wire"
+)
+
+// DefaultTimeout bounds one build. Large kernels take minutes.
+const DefaultTimeout = 5 * time.Minute
+
+// Queries are those that Build reads of a device.
+var Queries = []*query.Query{
+	query.DeviceName, query.BoardNameAMD, query.DeviceVersion, query.DeviceExtensions, query.CompilerAvailable, query.ILVersion,
+	query.MaxWorkGroupSize, query.MaxWorkItemSizes, query.LocalMemSize,
+}
+
+// NoCaches are the variables that make drivers compile anew. Some of their caches miss a changed header, and all would hide the time.
+var NoCaches = map[string]string{"POCL_KERNEL_CACHE": "0", "CUDA_CACHE_DISABLE": "1", "MESA_SHADER_CACHE_DISABLE": "true", "NEO_CACHE_PERSISTENT": "0"}
+
+// Verdict is what became of a program on a device.
+type Verdict string
+
+// The verdicts.
+const (
+	Fits     Verdict = "ok"
+	TooBig   Verdict = "too big"
+	Failed   Verdict = "failed"
+	Crashed  Verdict = "crashed"
+	TimedOut Verdict = "timed out"
+	Skipped  Verdict = "skipped"
+)
+
+// Result is that of all devices. Its texts are escaped.
+type Result struct {
+	OK      bool    `json:"ok"`
+	File    string  `json:"file"`
+	Devices []Built `json:"devices"`
+}
+
+// Built is that of one device.
+type Built struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Verdict Verdict  `json:"verdict"`
+	Reason  string   `json:"reason,omitempty"` // why there are no kernels
+	Seconds *float64 `json:"seconds"`          // nil where no build came to an end
+	Log     string   `json:"log"`
+	Limits  Limits   `json:"limits"`
+	Kernels []Kernel `json:"kernels"`
+}
+
+// Build builds a program on some devices of a machine, side by side, and runs nothing.
+func Build(ctx context.Context, machine *probe.Machine, devices []report.Located, p *Program, o Options, timeout time.Duration) (Result, error) {
+	search, err := newSearchPath(o.includes)
+	defer search.remove()
+	if err != nil {
+		return Result{}, err
+	}
+	job := wire.BuildProgram{Source: p.source(o.macros), Options: strings.Join(o.plain, " "), Queries: kernelQueries}
+	if !p.IsSPIRV {
+		job.Options = strings.Join(slices.Concat(search.options(), o.plain), " ")
+	}
+	if job.Folder, err = filepath.Abs(filepath.Dir(p.Path)); err != nil {
+		return Result{}, err
+	}
+	able := slices.DeleteFunc(slices.Clone(devices), func(d report.Located) bool { return p.obstacle(d) != "" })
+	jobFor := func(d report.Located) wire.Job {
+		job.Form = p.formFor(d)
+		return job
+	}
+	outcomes := machine.Run(ctx, able, jobFor, probe.Policy{Timeout: timeout, Foreign: true})
+
+	mender := newLogMender(p.Path, len(o.macros), search)
+	result := Result{OK: len(able) > 0, File: display.Escape(p.Path), Devices: []Built{}}
+	for _, d := range devices {
+		b := Built{ID: d.ID(), Name: display.Name(d.Device), Verdict: Skipped, Reason: p.obstacle(d), Limits: limitsOf(d), Kernels: []Kernel{}}
+		if at := slices.Index(able, d); at >= 0 {
+			b.take(outcomes[at], mender)
+			result.OK = result.OK && b.Verdict == Fits
+		}
+		result.Devices = append(result.Devices, b)
+	}
+	return result, nil
+}
+
+// obstacle says why a device cannot take the program, or gives "".
+func (p *Program) obstacle(d report.Located) string {
+	languages := d.Answer(query.ILVersion)
+	switch {
+	case d.Facts().NoCompiler:
+		return "the device has no compiler"
+	case p.IsSPIRV && !strings.Contains(languages.TextOrEmpty(), "SPIR-V"):
+		return "the device does not say that it takes SPIR-V"
+	}
+	return ""
+}
+
+func (p *Program) formFor(d report.Located) wire.ProgramForm {
+	switch {
+	case !p.IsSPIRV:
+		return wire.SourceText
+	case d.Device.Version() < query.MakeVersion(2, 1, 0) && d.Device.Answers.FirstExtension("cl_khr_il_program") != "":
+		return wire.ExtensionIL
+	}
+	return wire.CoreIL
+}
+
+func (b *Built) take(outcome probe.Outcome, mender logMender) {
+	if failed := outcome.Failed; failed != nil {
+		b.Verdict = cmp.Or(map[report.FailureKind]Verdict{report.Crashed: Crashed, report.TimedOut: TimedOut}[failed.Failure.Kind], Failed)
+		b.Reason = cmp.Or(failed.Failure.Call, "the build") + " " + strings.Replace(display.Failure(&failed.Failure), "error: ", "returned ", 1)
+		if b.Verdict == TimedOut {
+			b.Reason += "; --timeout allows more"
+		}
+		b.Log = mender.mend(failed.Output)
+		return
+	}
+	built := outcome.Result.(wire.Built)
+	b.Seconds = new(built.Took.Round(time.Millisecond).Seconds())
+	b.Log = mender.mend(built.Log)
+	if err := built.Err; err != nil {
+		b.Verdict = Failed
+		b.Reason = cmp.Or(firstError(b.Log), describeError(err))
+		return
+	}
+	b.Verdict = Fits
+	for _, raw := range built.Kernels {
+		k := describe(raw, b.Limits)
+		if len(k.Exceeds) > 0 {
+			b.Verdict = TooBig
+		}
+		b.Kernels = append(b.Kernels, k)
+	}
+	slices.SortFunc(b.Kernels, func(one, other Kernel) int {
+		return cmp.Or(cmp.Compare(len(other.Exceeds), len(one.Exceeds)), cmp.Compare(one.Name, other.Name))
+	})
+	if len(b.Kernels) == 0 {
+		b.Reason = "the file has no kernel"
+	}
+}
+
+func describeError(err *wire.Error) string {
+	switch err.Reason {
+	case wire.Refused:
+		return err.Call + " returned " + err.Status.String()
+	case wire.Missing:
+		return err.Call + " is missing"
+	}
+	return err.Call + " gave a bad answer: " + display.Escape(err.Detail)
+}

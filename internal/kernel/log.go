@@ -1,0 +1,97 @@
+package kernel
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clinfo/clinfo/internal/display"
+)
+
+// logMender turns the many styles of build log into "file:line:column: severity: text", with the user's paths.
+type logMender struct {
+	path   string // of the source, as the user knows it
+	added  int    // lines that were put before it
+	search searchPath
+
+	place, severityFirst, inQuotes, ownName, chatter *regexp.Regexp
+}
+
+func newLogMender(path string, added int, search searchPath) logMender {
+	return logMender{
+		path: path, added: added, search: search,
+		place: regexp.MustCompile(`^(In file included from )?(.+?):(\d+)(:.*)$`),
+		// PoCL's style, and that of AMD's older compiler.
+		severityFirst: regexp.MustCompile(`^((?:fatal )?error|warning|note): (.+?:\d+:\d+)(?: <Spelling=.*?>)?: (.*)$`),
+		inQuotes:      regexp.MustCompile(`^"(.+)", line (\d+): (.*)$`),
+		// What drivers call a source that they were handed as a string.
+		ownName: regexp.MustCompile(`^(\d+|input\.cl|program_source|<(kernel|source|stdin|program source)>|.*[/\\](CompileSource|(tempfile|OCL)[\w-]*\.cl))$`),
+		chatter: regexp.MustCompile(`^(Device .* failed to build the program.*|\d+ (warning|error)s?( and \d+ errors?)? generated\.|Compilation (started|done)|Linking (started|done)|Device build (started|done)|Done\.)$`),
+	}
+}
+
+// mend returns escaped lines.
+func (m logMender) mend(log string) string {
+	var lines []string
+	for line := range strings.Lines(log) {
+		line = strings.TrimRight(line, " \t\r\n")
+		if strings.HasPrefix(line, "Device ") && strings.Contains(line, " failed to build the program, log: ") && len(lines) > 0 {
+			break // PoCL then repeats the log
+		}
+		if line == "" || m.chatter.MatchString(line) {
+			continue
+		}
+		mayRepeat := m.severityFirst.MatchString(line) // PoCL gives the preprocessor's messages twice
+		line = m.severityFirst.ReplaceAllString(line, "$2: $1: $3")
+		line = m.inQuotes.ReplaceAllString(line, "$1:$2: $3")
+		if parts := m.place.FindStringSubmatch(line); parts != nil {
+			line = parts[1] + m.usersPlace(parts[2], parts[3]) + parts[4]
+		}
+		line = display.Escape(strings.ReplaceAll(line, "\t", "    "))
+		if !mayRepeat || !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m logMender) usersPlace(told, line string) string {
+	for _, f := range m.search.folders {
+		if rest, isInside := strings.CutPrefix(filepath.ToSlash(told), filepath.ToSlash(f.told)+"/"); isInside {
+			return filepath.Join(f.known, rest) + ":" + line
+		}
+	}
+	if m.isTheSource(told) {
+		number, _ := strconv.Atoi(line)
+		if number <= m.added {
+			return "<command line>:" + line
+		}
+		return m.path + ":" + strconv.Itoa(number-m.added)
+	}
+	if beside := filepath.Join(filepath.Dir(m.path), told); !filepath.IsAbs(told) && exists(beside) {
+		return beside + ":" + line
+	}
+	return told + ":" + line
+}
+
+// isTheSource also knows a driver's temporary copy, which is gone after the build.
+func (m logMender) isTheSource(told string) bool {
+	return m.ownName.MatchString(told) || (filepath.IsAbs(told) && filepath.Ext(told) == ".cl" && !exists(told))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// firstError returns the line of a mended log that says most, or "".
+func firstError(log string) string {
+	lines := strings.Split(log, "\n")
+	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), "error") }); at >= 0 {
+		return lines[at]
+	}
+	return ""
+}

@@ -1,0 +1,142 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+// Options are a compiler's. Drivers split their options at blanks, and few honour
+// quotes, so what holds either is handed over in another way.
+type Options struct {
+	plain    []string
+	macros   []string // "NAME=VALUE", for the start of the source
+	includes []string
+}
+
+// Split parts options as a shell would. A backslash is itself, but before a quote or a blank.
+func Split(text string) (words []string, err error) {
+	var word strings.Builder
+	var quote byte
+	isStarted := false
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		switch {
+		case c == '\\' && quote != '\'' && i+1 < len(text) && strings.IndexByte(`"' `, text[i+1]) >= 0:
+			i++
+			word.WriteByte(text[i])
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote == 0 && c <= ' ':
+			if isStarted {
+				words = append(words, word.String())
+			}
+			word.Reset()
+			isStarted = false
+			continue
+		default:
+			word.WriteByte(c)
+		}
+		isStarted = true
+	}
+	if quote != 0 {
+		return nil, errors.New("a quote is not closed")
+	}
+	if isStarted {
+		words = append(words, word.String())
+	}
+	return words, nil
+}
+
+func isAwkward(word string) bool {
+	return strings.ContainsFunc(word, unicode.IsSpace) || strings.ContainsAny(word, `"'`)
+}
+
+// ParseOptions takes -D, -I and -cl-std with their values attached or apart. Other words are left to the drivers.
+func ParseOptions(words []string) (o Options, err error) {
+	for i := 0; i < len(words); i++ {
+		flag, value := cutFlag(words[i])
+		if flag != "" && value == "" {
+			if i++; i == len(words) {
+				return o, fmt.Errorf("%s needs a value", flag)
+			}
+			value = words[i]
+		}
+		switch {
+		case flag == "-I":
+			o.includes = append(o.includes, value)
+		case flag == "-D" && (isAwkward(value) || strings.ContainsAny(value, `\(`)):
+			o.macros = append(o.macros, value)
+		case flag == "-D":
+			o.plain = append(o.plain, "-D"+value)
+		case flag == "-cl-std":
+			o.plain = append(o.plain, "-cl-std=CL"+strings.TrimPrefix(strings.ToUpper(value), "CL"))
+		default:
+			o.plain = append(o.plain, words[i])
+		}
+	}
+	return o, nil
+}
+
+func cutFlag(word string) (flag, value string) {
+	for _, flag := range []string{"-I", "-D", "-cl-std"} {
+		if value, has := strings.CutPrefix(word, flag); has {
+			return flag, strings.TrimPrefix(value, "=")
+		}
+	}
+	return "", ""
+}
+
+// searchPath is where a compiler looks for headers.
+type searchPath struct {
+	folders []folder
+	links   string // a temporary folder, if one was needed
+}
+
+// folder is a folder of headers, as a driver is told it and as the user knows it.
+type folder struct{ told, known string }
+
+// newSearchPath makes the user's folders absolute, since the compiler works in the source's.
+func newSearchPath(includes []string) (s searchPath, err error) {
+	for i, known := range includes {
+		told, err := filepath.Abs(known)
+		if err != nil {
+			return s, err
+		}
+		if isAwkward(told) {
+			told = s.link(told, fmt.Sprint(i))
+		}
+		s.folders = append(s.folders, folder{told: told, known: known})
+	}
+	return s, nil
+}
+
+// link gives a folder a plain name. Windows may allow no link, and then the folder keeps its own.
+func (s *searchPath) link(target, name string) string {
+	if s.links == "" {
+		s.links, _ = os.MkdirTemp("", "clinfo-include")
+	}
+	if s.links == "" || os.Symlink(target, filepath.Join(s.links, name)) != nil {
+		return target
+	}
+	return filepath.Join(s.links, name)
+}
+
+func (s searchPath) remove() { _ = os.RemoveAll(s.links) }
+
+func (s searchPath) options() []string {
+	options := []string{"-I."}
+	for _, f := range s.folders {
+		if isAwkward(f.told) {
+			options = append(options, `-I "`+f.told+`"`)
+		} else {
+			options = append(options, "-I"+f.told)
+		}
+	}
+	return options
+}
