@@ -56,3 +56,17 @@ func TestIntelsDriverWithoutItsGPUIsIdle(t *testing.T) {
 	testkit.Contains(t, examined, "No hardware here for Intel's GPU driver")
 	testkit.Lacks(t, examined, "einstall")
 }
+
+func TestValueBelowTheMinimumIsOnlyANote(t *testing.T) {
+	testkit.Contains(t, testkit.NewMachine(t).Real("oclgrind").Run("doctor").Exits(0).Stdout, "note: Oclgrind Simulator states less than OpenCL 1.2 requires for CL_DEVICE_PRINTF_BUFFER_SIZE")
+	testkit.Lacks(t, testkit.NewMachine(t).Real("pocl").Run("doctor").Exits(0).Stdout, "below-minimum")
+}
+
+func TestWorkGroupOfZeroIsNamedAsTheCause(t *testing.T) {
+	m := testkit.NewMachine(t).Intel("pvc")
+	said := m.Run("doctor").Exits(1).Stdout
+	testkit.Contains(t, said, "cannot run a kernel [below-minimum]", "CL_DEVICE_MAX_WORK_GROUP_SIZE is 0, and the minimum is 1", "1 error.")
+	testkit.Lacks(t, said, "einstall", "disabled")
+	m.Input = kernels
+	testkit.Contains(t, m.Run("build", "-").Exits(1).Stdout, "allows it no work-item")
+}

@@ -80,7 +80,7 @@ func Main() int {
 	return r.status
 }
 
-// withUsualWords takes "clinfo version" and "clinfo summary" for the flags that they mean.
+// withUsualWords rewrites what people type and the parser would refuse, such as "clinfo summary" for a flag.
 func withUsualWords(arguments []string) []string {
 	switch {
 	case len(arguments) == 0:
@@ -89,6 +89,8 @@ func withUsualWords(arguments []string) []string {
 		return append([]string{"--version"}, arguments[1:]...)
 	case arguments[0] == "build":
 		return withCompilerOptions(arguments)
+	case arguments[0] == "explain":
+		return withCodeAsArgument(arguments)
 	case slices.Contains(formatNames(), arguments[0]):
 		return append([]string{"--format"}, arguments...)
 	}
@@ -109,7 +111,7 @@ func Command() *cobra.Command { return new(run).command() }
 func (r *run) command() *cobra.Command {
 	cobra.MousetrapHelpText = "" // a double click in Explorer is a fair way to run it
 	root := r.reportCommand()
-	root.AddCommand(r.doctorCommand(), r.diffCommand(), r.checkCommand(), r.surveyCommand(), r.buildCommand())
+	root.AddCommand(r.doctorCommand(), r.diffCommand(), r.checkCommand(), r.surveyCommand(), r.buildCommand(), r.explainCommand())
 	root.SilenceErrors, root.SilenceUsage, root.DisableAutoGenTag = true, true, true
 	root.Version = Version()
 	root.SetFlagErrorFunc(suggestFlag)

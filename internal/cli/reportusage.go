@@ -11,6 +11,7 @@ import (
 
 	"github.com/clinfo/clinfo/internal/column"
 	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/explain"
 	"github.com/clinfo/clinfo/internal/layout/compat"
 	"github.com/clinfo/clinfo/internal/query"
 )
@@ -39,18 +40,19 @@ func (c *reportCommand) checkProps() error {
 		return fmt.Errorf("%w%s", err, hintForProp(unmatched.Typed))
 	}
 	for _, typed := range c.props {
-		missed := slices.DeleteFunc(meantBy(typed), func(q *query.Query) bool { return slices.Contains(selection.Queries(), q) })
-		if len(missed) > 0 && isTerminal(os.Stderr) {
+		if !isTerminal(os.Stderr) {
+			break
+		}
+		missed := slices.DeleteFunc(explain.MeantBy(typed), func(q *query.Query) bool { return slices.Contains(selection.Queries(), q) })
+		if len(missed) > 0 {
 			c.warn(fmt.Sprintf("--prop %s matches names only; see also %s", typed, display.Several(display.Map(missed, (*query.Query).String), 4)))
 		}
 	}
 	return err
 }
 
-func meantBy(word string) []*query.Query { return nil }
-
 func hintForProp(typed string) string {
-	meant := meantBy(typed)
+	meant := explain.MeantBy(typed)
 	nearest := query.Named(display.Nearest(typed, query.AllNames()))
 	switch {
 	case strings.Contains(query.SupportedImageFormats.Name, strings.ToUpper(strings.ReplaceAll(typed, "-", "_"))) || nearest == query.SupportedImageFormats:

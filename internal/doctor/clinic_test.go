@@ -232,6 +232,7 @@ func (c *clinic) want(d *Diagnosis, findings string, parts ...string) {
 	WriteText(w, d, Options{Verbose: true})
 	w.Flush()
 	got := display.Map(d.Findings, func(f Finding) string { return string(f.Severity) + " " + f.ID })
+	got = slices.DeleteFunc(got, func(finding string) bool { return finding == "note below-minimum" }) // the fake's limits are made up
 	if strings.Join(got, ", ") != findings || d.Healthy == strings.Contains(findings, "error ") {
 		c.t.Errorf("want %q, got:\n%s", findings, &text)
 	}

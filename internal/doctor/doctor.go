@@ -48,7 +48,7 @@ var rules = []rule{
 	// The hardware, and the way to it.
 	sandbox, wslWithoutNVIDIA, nvidiaMismatch, deviceNodes, amdRefused, intelTooOld,
 	// The drivers at work.
-	missingLinker, unwritableCache, lateDependencies, mixedIntelLibraries, tightLimits, faults, rusticlDisabled,
+	belowMinimums, missingLinker, unwritableCache, lateDependencies, mixedIntelLibraries, tightLimits, faults, rusticlDisabled,
 	clashes, clashWithCXX, unexplainedFault, failingDrivers, failingKernels, failingQueries, rusticlOnTheCPU,
 	// What is left.
 	noDriver, gpusNotOffered, wslGPU, cardsOfferedTwice, disabledFeatures, idleDrivers, noDevice,

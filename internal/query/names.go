@@ -118,6 +118,20 @@ const (
 // Name returns the code's name in the registry, if it has one.
 func (s Status) Name() (string, bool) { return statusNames.Lookup(uint64(-int64(s))) }
 
+// Statuses lists every code in the registry.
+func Statuses() (all []Status) {
+	for _, name := range statusNames {
+		all = append(all, -Status(name.Value))
+	}
+	return all
+}
+
+// StatusNamed is the inverse of Name.
+func StatusNamed(name string) (Status, bool) {
+	value, known := statusNames.Parse(name)
+	return -Status(value), known
+}
+
 func (s Status) String() string {
 	name, known := s.Name()
 	if !known {

@@ -20,6 +20,9 @@ const (
 // Syntax returns the reader's side of the layout.
 func Syntax() layout.Syntax { return table() }
 
+// Labels gives each query's labels.
+func Labels() map[*query.Query][]string { return table().Labels() }
+
 // Queries lists what the layout shows.
 func Queries(o layout.Options) []*query.Query { return table().Queries(o) }
 

@@ -91,6 +91,26 @@ func (t *Table) Queries(o layout.Options) []*query.Query {
 	return queries
 }
 
+// Labels gives each query's labels, old ones too. A member's stands alone, and after its heading's.
+func (t *Table) Labels() map[*query.Query][]string {
+	labels := map[*query.Query][]string{}
+	var collect func(rows []Row, headings []string)
+	collect = func(rows []Row, headings []string) {
+		for _, row := range rows {
+			own := append([]string{row.Label}, row.Old...)
+			for _, q := range row.Queries {
+				labels[q] = slices.Concat(labels[q], own, headings)
+				for _, heading := range headings {
+					labels[q] = append(labels[q], heading+" "+row.Label)
+				}
+			}
+			collect(row.Members, own)
+		}
+	}
+	collect(slices.Concat(t.Platform, t.Device, t.Loader), nil)
+	return labels
+}
+
 // WriteCount writes a count's row, unless the count is absent.
 func (t *Table) WriteCount(w *bufio.Writer, row Row, count report.Answer) {
 	if n, known := count.Number(); known {

@@ -1,0 +1,104 @@
+package explain
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/clinfo/clinfo/internal/layout/classic"
+	"github.com/clinfo/clinfo/internal/layout/human"
+	"github.com/clinfo/clinfo/internal/query"
+)
+
+// labels gives each query's labels in the classic and human layouts.
+var labels = sync.OnceValue(func() map[*query.Query][]string {
+	all := classic.Labels()
+	for q, more := range human.Labels() {
+		all[q] = append(all[q], more...)
+	}
+	return all
+})
+
+// plain keeps letters and digits, so that "Work-group size:" is "WORK_GROUP_SIZE".
+func plain(text string) string {
+	isFiller := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '+' }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), isFiller), "")
+}
+
+func (e *Entry) names() []string {
+	if e.Query == nil || e.Query.Alias == "" {
+		return []string{e.Name}
+	}
+	return []string{e.Name, e.Query.Alias}
+}
+
+// memberNames are those of a property's bits or enumerators.
+func (e *Entry) memberNames() (names []string) {
+	if e.Query != nil {
+		for _, name := range e.Query.Names {
+			names = append(names, name.Text)
+		}
+	}
+	return names
+}
+
+// Find returns the entries that fit best, and others that fit less well. typed is a name or a
+// part of one, a layout's label, an everyday word, an error code or a query's token.
+func Find(typed string) (best, others []*Entry) {
+	if number, err := strconv.ParseInt(strings.TrimSpace(typed), 0, 64); err == nil {
+		return where(func(e *Entry) bool { return e.hasNumber(number) }), nil
+	}
+	sought := plain(typed)
+	if sought == "" {
+		return nil, nil
+	}
+	is := func(text string) bool { return plain(text) == sought }
+	holds := func(text string) bool { return strings.Contains(plain(text), sought) }
+	isEnd := func(name string) bool { return plain(name) == "cl"+sought || plain(name) == "cldevice"+sought }
+	for rank, fits := range []func(*Entry) bool{
+		func(e *Entry) bool { return slices.ContainsFunc(e.names(), is) },
+		func(e *Entry) bool { return e.Kind != Extension && slices.ContainsFunc(e.Words, is) },
+		func(e *Entry) bool { return slices.ContainsFunc(labels()[e.Query], is) },
+		func(e *Entry) bool { return slices.ContainsFunc(e.names(), isEnd) },
+		func(e *Entry) bool { return slices.ContainsFunc(e.memberNames(), is) },
+		func(e *Entry) bool {
+			return slices.ContainsFunc(slices.Concat(e.names(), e.Words, labels()[e.Query]), holds)
+		},
+	} {
+		found := where(func(e *Entry) bool { return fits(e) && !slices.Contains(best, e) && !slices.Contains(others, e) })
+		if len(best) > 0 {
+			others = append(others, found...)
+			continue
+		}
+		best = found
+		if rank == 0 && len(best) > 0 {
+			break // a whole name needs no alternatives
+		}
+	}
+	return best, others
+}
+
+// hasNumber takes an error code with or without its sign, and as an unsigned 32-bit number.
+func (e *Entry) hasNumber(number int64) bool {
+	if e.Kind == ErrorCode {
+		return number == int64(e.Code) || number == -int64(e.Code) || number == int64(uint32(e.Code))
+	}
+	const firstToken = 0x900
+	return e.Query != nil && number >= firstToken && number == int64(e.Query.Token)
+}
+
+func where(keep func(*Entry) bool) []*Entry {
+	return slices.DeleteFunc(slices.Clone(All()), func(e *Entry) bool { return !keep(e) })
+}
+
+// MeantBy returns the properties that people mean by an everyday word.
+func MeantBy(word string) (queries []*query.Query) {
+	for _, e := range All() {
+		if e.Query != nil && slices.ContainsFunc(e.Words, func(known string) bool { return plain(known) == plain(word) }) {
+			queries = append(queries, e.Query)
+		}
+	}
+	return queries
+}
