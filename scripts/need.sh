@@ -23,9 +23,9 @@ unpack=""
 case $1 in
 run) if has_driver; then exit 0; else install=$pocl; fi ;;
 apps) install="$drivers ${intel:-} darktable hashcat ffmpeg" ;;
-bench) install="$drivers hashcat jq" unpack=clinfo ;;
-test)
+test | bench)
 	install="$drivers ${intel:-} git fonts-dejavu-core" unpack="clinfo prometheus prometheus-node-exporter"
+	[ "$1" = test ] || install="$install hashcat jq"
 	if has_browser; then
 		:
 	elif grep -qs '^ID=ubuntu' /etc/os-release; then

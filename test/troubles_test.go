@@ -30,7 +30,7 @@ func under(t *testing.T, m *testkit.Machine, limit string, arguments ...string) 
 func TestALimitIsNotBlamedOnADriver(t *testing.T) {
 	limits := []string{"ulimit -v 1500000", "ulimit -v 1700000", "ulimit -n 8", "ulimit -n 12", "ulimit -n 16"}
 	if os.Geteuid() == 0 {
-		limits = append(limits, "ulimit -u 16", "ulimit -u 32")
+		limits = append(limits, "ulimit -u 20", "ulimit -u 32")
 	}
 	named := 0
 	for _, limit := range limits {

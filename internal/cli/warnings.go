@@ -41,28 +41,7 @@ func (r *run) warnOfProblems(source layout.Source, faultsOnly bool) {
 
 // explainEmpty says what was looked for, and where, if this machine has no device.
 func (r *run) explainEmpty(rep *report.Report) {
-	const hint = "'clinfo doctor' tells why, and what to do"
-	origin := rep.Origin
-	if rep.PlatformCount.Failure != nil {
-		return // its problem says why
+	if rep.PlatformCount.Failure == nil { // or else its problem says why
+		r.warn(layout.ExplainEmpty(rep) + "; 'clinfo doctor' tells why, and what to do")
 	}
-	if len(rep.Platforms) > 0 {
-		r.warn("no platform has a device; " + hint)
-		return
-	}
-	how := "the loader " + origin.Loader
-	if origin.Isolated {
-		how = "clinfo, without a loader,"
-	}
-	if len(origin.Searched) == 0 {
-		r.warn(fmt.Sprintf("no OpenCL platform: %s offers none; %s", how, hint))
-		return
-	}
-	found := "none"
-	if len(origin.Drivers) > 0 {
-		found = display.Several(display.Map(origin.Drivers, func(d report.Driver) string {
-			return fmt.Sprintf("%s (%s)", d.Registration, strings.ReplaceAll(string(d.State), "-", " "))
-		}), 8)
-	}
-	r.warn(fmt.Sprintf("no OpenCL platform: %s looked for registered drivers in %s, and found %s; %s", how, strings.Join(origin.Searched, " and "), found, hint))
 }

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/clinfo/clinfo/internal/display"
@@ -29,6 +30,28 @@ func WhyEmpty(r *report.Report) string {
 		return "no device shown: the report is cut"
 	}
 	return "no device"
+}
+
+// ExplainEmpty says of a report without a device what was looked for, and where, as far as it tells.
+func ExplainEmpty(r *report.Report) string {
+	origin := r.Origin
+	if !origin.Live() || r.PlatformCount.Failure != nil {
+		return WhyEmpty(r)
+	}
+	if len(r.Platforms) > 0 {
+		return "no platform has a device"
+	}
+	how := "the loader " + origin.Loader
+	if origin.Isolated {
+		how = "clinfo, without a loader,"
+	}
+	if len(origin.Searched) == 0 {
+		return fmt.Sprintf("no OpenCL platform: %s offers none", how)
+	}
+	found := display.Several(display.Map(origin.Drivers, func(d report.Driver) string {
+		return fmt.Sprintf("%s (%s)", d.Registration, strings.ReplaceAll(string(d.State), "-", " "))
+	}), 8)
+	return fmt.Sprintf("no OpenCL platform: %s looked for registered drivers in %s, and found %s", how, strings.Join(origin.Searched, " and "), cmp.Or(found, "none"))
 }
 
 // ShortNames drops the folders and the ending that all paths share.

@@ -1,0 +1,145 @@
+// The comparison has a column for each chosen device. Its cells are copies of the values that the page came with.
+
+/** One property or extension. */
+class Row {
+  /**
+   * @param {HTMLTableRowElement} element
+   * @param {string} topic
+   * @param {number} count of the devices
+   */
+  constructor(element, topic, count) {
+    this.element = element;
+    this.label = /** @type {HTMLElement} */ (element.querySelector("summary"));
+    this.name = this.label.querySelector("code")?.textContent ?? "";
+    this.text = `${topic} ${this.label.textContent}`.toLowerCase();
+    /** @type {HTMLElement[]} each device's value */
+    this.values = new Array(count);
+    for (const value of /** @type {NodeListOf<HTMLElement>} */ (element.querySelectorAll(".value"))) {
+      for (const number of parseRanges(value.dataset.of ?? "", count)) this.values[number - 1] = value;
+    }
+    element.replaceChildren(element.cells[0]);
+  }
+
+  /**
+   * @param {number[]} devices
+   * @returns {HTMLElement[]}
+   */
+  valuesOf(devices) {
+    return devices.map((number) => this.values[number - 1]);
+  }
+
+  /**
+   * Each pair is compared, since a value that states only some bits can agree with two that differ.
+   * data-like names the first device of each value that says nothing different.
+   * @param {number[]} devices
+   * @returns {boolean}
+   */
+  differs(devices) {
+    const stated = [...new Set(this.valuesOf(devices))].filter((value) => !value.classList.contains("silent"));
+    return stated.some((value) => {
+      const alike = this.valuesOf(parseRanges(value.dataset.like ?? "", this.values.length));
+      return stated.some((other) => other !== value && !alike.includes(other));
+    });
+  }
+
+  /**
+   * @param {number[]} devices
+   * @param {string[]} words
+   * @returns {boolean}
+   */
+  matches(devices, words) {
+    const values = [...new Set(this.valuesOf(devices))];
+    return words.every((word) => this.text.includes(word) || values.some((value) => value.textContent?.toLowerCase().includes(word)));
+  }
+
+  /**
+   * @param {number[]} devices
+   * @param {string[]} words to mark
+   */
+  fill(devices, words) {
+    const values = this.valuesOf(devices);
+    const sizes = values.map((value) => parseInt(value.querySelector("samp")?.textContent ?? "", 10));
+    const largest = Math.max(0, ...sizes.filter(Number.isFinite));
+    const hasBars = this.element.classList.contains("sized") && devices.length > 1 && largest > 0;
+    const cells = values.map((value, i) => {
+      const cell = document.createElement("td");
+      cell.dataset.device = String(devices[i]);
+      cell.append(value.cloneNode(true));
+      if (hasBars && Number.isFinite(sizes[i])) cell.style.setProperty("--share", `${(100 * sizes[i]) / largest}%`);
+      return cell;
+    });
+    while (this.element.cells.length > 1) this.element.deleteCell(-1);
+    this.element.append(...cells);
+    removeMarks(this.label);
+    if (words.length === 0) return;
+    for (const part of [this.label, ...cells]) markWords(part, words);
+    for (const list of /** @type {NodeListOf<HTMLDetailsElement>} */ (this.element.querySelectorAll("td details:has(mark)"))) list.open = true;
+  }
+}
+
+/**
+ * @typedef {object} Counts
+ * @property {number} stated rows that some chosen device has a value for
+ * @property {number} matching those of them that the search finds
+ * @property {number} shown
+ */
+
+class Comparison {
+  /**
+   * @param {HTMLTableElement} table
+   * @param {HTMLTableCellElement[]} headings one for each device
+   */
+  constructor(table, headings) {
+    this.table = table;
+    this.headings = headings;
+    this.topics = [...table.tBodies].map((body) => {
+      const [title, ...rows] = body.rows;
+      return { body, title, rows: rows.map((row) => new Row(row, title.textContent ?? "", headings.length)) };
+    });
+    table.className = "columns";
+  }
+
+  /**
+   * @param {number[]} devices
+   * @param {string[]} words
+   * @param {boolean} onlyDifferences
+   * @returns {Counts}
+   */
+  show(devices, words, onlyDifferences) {
+    const head = this.table.rows[0];
+    head.replaceChildren(head.cells[0], ...devices.map((number) => this.headings[number - 1].cloneNode(true)));
+    this.table.style.setProperty("--devices", String(devices.length));
+    const counts = { stated: 0, matching: 0, shown: 0 };
+    for (const { body, title, rows } of this.topics) {
+      title.cells[1].colSpan = Math.max(devices.length, 1);
+      for (const row of rows) {
+        const isStated = row.valuesOf(devices).some((value) => !value.classList.contains("absent"));
+        const matches = isStated && row.matches(devices, words);
+        const differs = row.differs(devices);
+        const isShown = matches && (differs || !onlyDifferences);
+        counts.stated += Number(isStated);
+        counts.matching += Number(matches);
+        counts.shown += Number(isShown);
+        row.element.hidden = !isShown;
+        row.element.classList.toggle("differs", differs);
+        row.element.classList.toggle("same", !differs);
+        row.fill(isShown ? devices : [], isShown ? words : []);
+      }
+      body.hidden = rows.every((row) => row.element.hidden);
+    }
+    this.table.hidden = counts.shown === 0;
+    return counts;
+  }
+
+  /**
+   * @param {string} word
+   * @returns {Set<number>}
+   */
+  withExtension(word) {
+    const rows = this.topics.flatMap((topic) => topic.rows);
+    const fitting = rows.filter((row) => row.element.classList.contains("extension") && row.name.toLowerCase().includes(word));
+    const exact = fitting.filter((row) => row.name.toLowerCase() === word);
+    const having = (/** @type {Row} */ row) => row.values.flatMap((value, i) => (value.classList.contains("yes") ? [i + 1] : []));
+    return new Set((exact.length > 0 ? exact : fitting).flatMap(having));
+  }
+}
