@@ -4,15 +4,22 @@ NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 export CGO_ENABLED := 0
 # A tag, with a + for the commits since, so that packages sort after it. Or else the commit's date and hash.
 VERSION ?= $(or $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null | sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/'),$(shell git log -1 --date=format:%Y%m%d --format=0.0.0-%cd.g%h 2>/dev/null),0.0.0)
-TARGETS ?= linux/amd64 linux/arm64 windows/amd64 windows/arm64 darwin/amd64 darwin/arm64
+TARGETS ?= linux/amd64 linux/arm64 linux/riscv64 linux/ppc64le freebsd/amd64 freebsd/arm64 windows/amd64 windows/arm64 darwin/amd64 darwin/arm64
+
+BINARY ?= bin/
+# purego uses directives on FreeBSD that only the standard library may.
+GO_FLAGS_freebsd := -gcflags=github.com/ebitengine/purego/internal/fakecgo=-std
+# Go's linker would name /lib/ld.so.1, which glibc does not have there.
+LINK_FLAGS_riscv64 := -I /lib/ld-linux-riscv64-lp64d.so.1
 
 # Each tool has a folder for its version, so that a new pin takes effect.
 tool = .cache/tools/$(notdir $(1))/$(firstword $(subst @, ,$(notdir $(1))))
 
-.PHONY: build run test test-cross test-conda test-apps lint vet dist bench
+.PHONY: build run test test-cross test-conda test-apps test-ports lint vet dist bench
 
 build:
-	@go build -ldflags '-X github.com/clinfo/clinfo/internal/cli.version=$(VERSION)' -o bin/ ./cmd/clinfo
+	@go build $(BUILD_FLAGS) $(GO_FLAGS_$(shell go env GOOS)) -o '$(BINARY)' \
+		-ldflags '$(LINK_FLAGS) $(LINK_FLAGS_$(shell go env GOARCH)) -X github.com/clinfo/clinfo/internal/cli.version=$(VERSION)' ./cmd/clinfo
 
 run: build
 	@scripts/need.sh run
@@ -35,6 +42,10 @@ test-apps:
 	@scripts/need.sh apps
 	go test -count=1 -tags apps ./test/apps
 
+test-ports:
+	@for port in $$(go tool dist list); do echo $$port; \
+		GOOS=$${port%/*} GOARCH=$${port#*/} go build $(GO_FLAGS_freebsd) . ./worker || exit; done
+
 .cache/conda/loaders: PACKAGE = ocl-icd cuda-opencl
 .cache/conda/old-cxx: PACKAGE = libstdcxx-ng=9.5
 .cache/conda/%:
@@ -42,12 +53,12 @@ test-apps:
 
 lint: $(call tool,$(GOLANGCI_LINT))
 	$< run ./...
-	GOOS=windows $< run ./cmd/... ./internal/...
+	GOOS=windows $< run . ./worker ./cmd/... ./internal/...
 
 vet:
 	go vet -tags cross,conda,apps ./...
-	GOOS=windows go vet ./cmd/... ./internal/...
-	GOOS=darwin go vet ./cmd/... ./internal/...
+	GOOS=windows go vet . ./worker ./cmd/... ./internal/...
+	GOOS=darwin go vet . ./worker ./cmd/... ./internal/...
 
 dist: $(call tool,$(NFPM))
 	rm -rf dist

@@ -62,8 +62,8 @@ func build(system, architecture string) error {
 	if err := writeDocuments(folder); err != nil {
 		return err
 	}
-	if err := run("", []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + architecture}, "go", "build", "-trimpath", "-o", folder,
-		"-ldflags", "-s -w -X github.com/clinfo/clinfo/internal/cli.version="+*version, "./cmd/clinfo"); err != nil {
+	// The Makefile knows which flags each system needs.
+	if err := run("", []string{"GOOS=" + system, "GOARCH=" + architecture}, "make", "build", "BINARY="+folder, "VERSION="+*version, "BUILD_FLAGS=-trimpath", "LINK_FLAGS=-s -w"); err != nil {
 		return err
 	}
 	if err := writeArchive(top, name, system == "windows"); err != nil || system != "linux" {

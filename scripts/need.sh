@@ -34,7 +34,8 @@ test | bench)
 		install="$install chromium"
 	fi
 	;;
-cross) install="$pocl wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
+cross) install="$pocl wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross" ;;
 *) echo "usage: $0 run|test|cross|apps|bench" >&2 && exit 2 ;;
 esac
 

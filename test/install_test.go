@@ -38,7 +38,7 @@ func TestPackagesRunOutsideTheCheckout(t *testing.T) {
 	testkit.Contains(t, shell(t, m.Dir, "dpkg-deb -f *.deb; dpkg-deb -x *.deb root; tar xf *.tar.gz"), "Version: 0.9.7\n", "Conflicts: clinfo\n", "Provides: clinfo\n", "Replaces: clinfo\n", "CLINFO_FORMAT=human")
 	wantWorking(t, m, filepath.Join(m.Dir, "root/usr/bin/clinfo"))
 	wantWorking(t, m, filepath.Join(m.Dir, "clinfo_0.9.7_linux_"+runtime.GOARCH, "clinfo"))
-	testkit.Contains(t, testkit.ReadFile(t, filepath.Join(m.Dir, "root/usr/share/man/man1/clinfo.1")), ".SH CLINFO DOCTOR", `\-\-timeout\fR \fITIME`, "CLINFO_FORMAT=human")
+	testkit.Contains(t, testkit.ReadFile(t, filepath.Join(m.Dir, "root/usr/share/man/man1/clinfo.1")), ".SH CLINFO DOCTOR", ".SH CLINFO SURVEY", ".SH CLINFO BUILD", ".SH CLINFO EXPLAIN", `\-\-timeout\fR \fITIME`, "CLINFO_FORMAT=human")
 
 	// The stand-in is the one function of the bash-completion package that the script needs.
 	completed := shell(t, m.Dir, `bash -c '. root/usr/share/bash-completion/completions/clinfo

@@ -42,7 +42,8 @@ func (s System) ReadLibrary(file string) Library {
 	}
 	defer object.Close()
 	library.IsLibrary = true
-	if object.Class != elf.ELFCLASS64 || object.Machine != map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH] {
+	machines := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "riscv64": elf.EM_RISCV, "ppc64le": elf.EM_PPC64}
+	if own, isKnown := machines[runtime.GOARCH]; isKnown && (object.Class != elf.ELFCLASS64 || object.Machine != own) {
 		library.BuiltFor = object.Class.String() + " " + object.Machine.String()
 	}
 	entries := func(tag elf.DynTag) []string {

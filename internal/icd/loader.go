@@ -65,6 +65,8 @@ func Identify(system host.System, file string) Loader {
 		return Loader{}
 	case runtime.GOOS == "windows":
 		return Loader{Obeys: []string{FilenamesVariable}}
+	case err != nil && runtime.GOOS == "freebsd":
+		return Loader{Folder: "/usr/local" + SystemFolder, Obeys: Variables}
 	case err != nil:
 		return Loader{Folder: SystemFolder, Obeys: Variables}
 	}

@@ -21,10 +21,11 @@ type Condition struct {
 	queries []*query.Query
 	terms   []string // the operands of its outermost "&&"
 
-	device report.Located
-	steps  int      // of its loops
-	passed int      // terms that have held
-	seen   []string // the values read for the term after those
+	device     report.Located
+	steps      int // of its loops
+	readAbsent bool
+	passed     int      // terms that have held
+	seen       []string // the values read for the term after those
 }
 
 // Verdict is the result for one device.
@@ -32,8 +33,10 @@ type Verdict struct {
 	Passes bool
 	// IsUnknown is set where the expression could not be evaluated, as when it read an unknown value.
 	IsUnknown bool
-	Term      string // the part of the expression that failed
-	Reason    string // the values that it read, or why one is unknown
+	// ReadsAbsent tells that case from a failure to compute.
+	ReadsAbsent bool
+	Term        string // the part of the expression that failed
+	Reason      string // the values that it read, or why one is unknown
 }
 
 func (v Verdict) String() string {
@@ -64,11 +67,12 @@ func (c *Condition) Test(d report.Located) Verdict {
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		c.seen = append(c.seen, display.Escape(located.Message))
 	}
-	return Verdict{IsUnknown: err != nil, Term: display.Escape(c.terms[min(c.passed, len(c.terms)-1)]), Reason: strings.Join(c.seen, ", ")}
+	return Verdict{IsUnknown: err != nil, ReadsAbsent: c.readAbsent, Term: display.Escape(c.terms[min(c.passed, len(c.terms)-1)]), Reason: strings.Join(c.seen, ", ")}
 }
 
 func (c *Condition) start(d report.Located) {
 	c.device = d
+	c.readAbsent = false
 	c.steps, c.passed, c.seen = 0, 0, nil
 }
 
@@ -82,6 +86,7 @@ func (c *Condition) notePassed(arguments ...value) (value, error) {
 func (c *Condition) read(name string, v variable) (value, error) {
 	got := v.read(c.device)
 	if got == nil {
+		c.readAbsent = true
 		return nil, stop(fmt.Sprintf("%s is unknown (%s)", name, c.whyUnknown(v)))
 	}
 	if actual := name + " is " + c.spell(got, v.queries[0]); !slices.Contains(c.seen, actual) {

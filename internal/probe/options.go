@@ -16,6 +16,7 @@ const DefaultTimeout = 20 * time.Second
 // Options says how drivers are reached.
 type Options struct {
 	System  host.System // its environment is the workers'
+	Command string      // the program that serves as a worker; empty for this one
 	Timeout time.Duration
 	Loader  string // instead of the system's
 	Isolate bool   // call each driver directly, in a worker of its own

@@ -70,6 +70,7 @@ func libraries(platforms []wire.Platform) []string {
 
 func (m *Machine) newSession(name string) *session {
 	s := &session{name: name}
+	s.Command = m.options.Command
 	s.Env = workerEnvironment(m.options.System)
 	s.Timeout = m.options.Timeout
 	s.Waiting = func(call string) { m.waitingFor(s.name, call) }

@@ -34,6 +34,7 @@ type process struct {
 	greeted chan struct{}   // closed once the right greeting has come
 	events  chan wire.Event // closed when the pipe ends, or holds what is no event
 	exited  chan struct{}   // closed once the process is reaped
+	read    chan struct{}   // closed with events, for those who must not take one
 	drained chan struct{}   // closed when its output has ended
 	stopped chan struct{}   // closed by kill
 	killed  time.Time
@@ -64,7 +65,7 @@ func newPipes() (parent, child pipes, err error) {
 }
 
 // start does not wait for the greeting, so that the first request is ready when the worker is.
-func start(environment []string) (*process, error) {
+func start(program string, environment []string) (*process, error) {
 	// Go's runtime dies if it has no descriptors left for its poller. A timer makes it take them first.
 	time.AfterFunc(time.Hour, func() {}).Stop()
 	parent, child, err := newPipes()
@@ -78,11 +79,12 @@ func start(environment []string) (*process, error) {
 		greeted: make(chan struct{}),
 		events:  make(chan wire.Event, 64),
 		exited:  make(chan struct{}),
+		read:    make(chan struct{}),
 		drained: make(chan struct{}),
 		stopped: make(chan struct{}),
 	}
 	started := make(chan error)
-	go p.live(environment, child, started)
+	go p.live(program, environment, child, started)
 	if err := <-started; err != nil {
 		parent.close()
 		return nil, err
@@ -99,11 +101,15 @@ func start(environment []string) (*process, error) {
 // live starts the worker and reaps it on one thread. Linux sends the death signal
 // when the thread that started a process ends, even if the parent lives on
 // (go.dev/issue/27505).
-func (p *process) live(environment []string, child pipes, started chan<- error) {
+func (p *process) live(program string, environment []string, child pipes, started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err := errors.New("the program cannot find its own file")
-	for _, self := range ownCommands() {
+	commands := []ownCommand{{path: program, arguments: []string{program}}}
+	if program == "" {
+		commands = ownCommands()
+	}
+	for _, self := range commands {
 		p.command = &exec.Cmd{Path: self.path, Args: append(self.arguments, wire.Argument), Env: environment, Stdout: child.output, Stderr: child.output}
 		err = startContained(p.command, child.requests, child.events)
 		if err == nil {
@@ -133,6 +139,7 @@ func byFileName() []ownCommand {
 }
 
 func (p *process) receive() {
+	defer close(p.read)
 	defer close(p.events)
 	reader := bufio.NewReader(p.pipes.events)
 	greeting := make([]byte, len(wire.Greeting))
@@ -177,6 +184,9 @@ func (p *process) reap() {
 	await(p.exited, time.Until(p.killed.Add(reapTime)))
 	await(p.drained, drainTime)
 	p.pipes.close()
+	// Closing the pipes ends the goroutines that read them.
+	await(p.drained, drainTime)
+	await(p.read, drainTime)
 }
 
 func isClosed(signal <-chan struct{}) bool {

@@ -11,6 +11,7 @@ import (
 // Session is a line of workers that all open the same things, so that one can
 // take over from another. It is for one goroutine at a time.
 type Session struct {
+	Command string // the program that serves as a worker; empty for this one
 	Env     []string
 	Timeout time.Duration
 	// Waiting is told of a call in Do that is taking long, and at the end gets "". It may be nil.
@@ -42,7 +43,7 @@ func (s *Session) Revive(ctx context.Context, budget *Budget) *Fault {
 		return nil
 	}
 	s.Close() // two processes should not hold one GPU at once
-	worker, err := start(s.Env)
+	worker, err := start(s.Command, s.Env)
 	if err != nil {
 		return &Fault{Cause: NotStarted, Lane: NoLane, Err: err}
 	}

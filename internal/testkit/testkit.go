@@ -89,7 +89,7 @@ func Program(t testing.TB) string { return ProgramFor(t, runtime.GOOS, runtime.G
 func ProgramFor(t testing.TB, system, architecture, name string) string {
 	t.Helper()
 	return Once(t, name, func(path string) error {
-		build := exec.Command("go", "build", "-o", path, "./cmd/clinfo")
+		build := exec.Command("make", "build", "BINARY="+path, "VERSION=devel")
 		build.Dir, build.Env = InRepository(), append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
 		if output, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w\n%s", err, output)

@@ -1,10 +1,14 @@
 // Package wire holds the messages between the program and its workers. A worker
 // first writes Greeting. After that, the parent sends a Batch and the worker
 // sends Events, both encoded with gob.
+//
+// A program that was built with the public package may use a later release's
+// clinfo as its worker. So jobs, fields and constants may be added, but none may change.
 package wire
 
 import (
 	"reflect"
+	"sync/atomic"
 
 	"github.com/clinfo/clinfo/internal/query"
 )
@@ -12,8 +16,11 @@ import (
 // Argument makes a program a worker, when it is the first.
 const Argument = "--internal-worker"
 
-// Greeting shows that a worker has started. Its number changes with any message.
+// Greeting shows that a worker has started.
 const Greeting = "clinfo worker 3\n"
+
+// CanServe is set once this program has shown that it becomes a worker when it is started as one.
+var CanServe atomic.Bool
 
 // Job is a piece of work, which may take several calls of the driver.
 type Job interface {

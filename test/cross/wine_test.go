@@ -88,12 +88,12 @@ func TestWindows(t *testing.T) {
 	})
 
 	for name, c := range map[string]struct {
-		fault fakecl.Fault
-		told  string
+		fault        fakecl.Fault
+		told, advice string
 	}{
-		"crash":        {fakecl.Fault{Call: "clGetDeviceInfo", Query: query.MaxComputeUnits, Action: "segv"}, "exception 0xc0000005"},
-		"hang":         {fakecl.Fault{Call: "clGetDeviceInfo", Query: query.MaxComputeUnits, Action: "hang"}, "no answer in 3s"},
-		"exit at load": {fakecl.Fault{Call: "load", Action: "exit", Argument: "1"}, "exit(1)"},
+		"crash":        {fakecl.Fault{Call: "clGetDeviceInfo", Query: query.MaxComputeUnits, Action: "segv"}, "exception 0xc0000005", "reg delete " + icd.VendorsKey},
+		"hang":         {fakecl.Fault{Call: "clGetDeviceInfo", Query: query.MaxComputeUnits, Action: "hang"}, "no answer in 3s", "a longer --timeout"},
+		"exit at load": {fakecl.Fault{Call: "load", Action: "exit", Argument: "1"}, "exit(1)", "reg delete " + icd.VendorsKey},
 	} {
 		run(name, func(t *testing.T, w windows) {
 			w.register(t, adapterKey, "OpenCLDriverName", "REG_MULTI_SZ", w.dll("healthy.dll", fakecl.Everything(), fakecl.Fault{Call: "clGetDeviceInfo", Action: "chatter"}))
@@ -103,7 +103,7 @@ func TestWindows(t *testing.T) {
 			testkit.Contains(t, result.Stderr, faulty, c.told)
 			testkit.Lacks(t, result.Stdout, "chatter")
 			wantWhole(t, result, fakecl.Everything())
-			testkit.Contains(t, w.clinfo("doctor", "--timeout=3s").Exits(1).Stdout, c.told, "reg delete "+icd.VendorsKey)
+			testkit.Contains(t, w.clinfo("doctor", "--timeout=3s").Exits(1).Stdout, c.told, c.advice)
 			testkit.Eventually(t, "no worker is left", func() bool { return !testkit.IsLoaded(testkit.ProgramFor(t, "windows", "amd64", "clinfo.exe")) })
 		})
 	}

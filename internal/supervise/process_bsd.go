@@ -1,3 +1,5 @@
+//go:build darwin || freebsd
+
 package supervise
 
 import (
@@ -5,7 +7,7 @@ import (
 	"syscall"
 )
 
-// macOS has no signal for a parent's death. The worker watches its pipe instead.
+// The worker learns of its parent's death from its pipe, since macOS has no signal for it.
 func diesWithParent() *syscall.SysProcAttr { return nil }
 
 func killTree(process *os.Process) { _ = process.Kill() }

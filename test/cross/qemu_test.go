@@ -17,9 +17,15 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func TestLinuxArm64(t *testing.T) {
-	m, qemu := testkit.NewMachine(t), testkit.Need(t, "qemu-aarch64")
-	compiled := testkit.FakeLibrary(t, "aarch64-linux-gnu-gcc", "libfake-arm64.so")
+func TestLinuxOnOtherProcessors(t *testing.T) {
+	for _, names := range [][3]string{{"arm64", "qemu-aarch64", "aarch64"}, {"riscv64", "qemu-riscv64", "riscv64"}, {"ppc64le", "qemu-ppc64le", "powerpc64le"}} {
+		t.Run(names[0], func(t *testing.T) { underQEMU(t, names[0], testkit.Need(t, names[1]), names[2]+"-linux-gnu") })
+	}
+}
+
+func underQEMU(t *testing.T, architecture, qemu, triplet string) {
+	m := testkit.NewMachine(t)
+	compiled := testkit.FakeLibrary(t, triplet+"-gcc", "libfake-"+architecture+".so")
 	for name, driver := range map[string]fakecl.Driver{
 		"healthy": {Report: fakecl.Everything().Report(1)},
 		"faulty":  {Report: fakecl.Arm.Report(1), Faults: []fakecl.Fault{{Call: "clGetDeviceInfo", Query: query.MaxComputeUnits, Action: "segv"}}},
@@ -28,15 +34,18 @@ func TestLinuxArm64(t *testing.T) {
 		testkit.Must(t, driver.Install(compiled, library))
 		m.Register(name, library)
 	}
-	m.Env = append(m.Env, "QEMU_LD_PREFIX=/usr/aarch64-linux-gnu")
+	// With glib's own allocator, qemu can deadlock in a fork.
+	m.Env = append(m.Env, "QEMU_LD_PREFIX=/usr/"+triplet, "G_SLICE=always-malloc")
 	// The program starts itself as its worker, which the kernel cannot do without binfmt_misc. But
 	// os.Executable drops " (deleted)" from a name, so the program finds this script in its own place.
-	program := testkit.ProgramFor(t, "linux", "arm64", "clinfo-arm64 (deleted)")
+	program := testkit.ProgramFor(t, "linux", architecture, "clinfo-"+architecture+" (deleted)")
 	script := strings.TrimSuffix(program, " (deleted)")
 	testkit.Must(t, os.WriteFile(script, []byte("#!/bin/sh\nexec "+qemu+` "$0 (deleted)" "$@"`), 0o755))
 	result := m.Capture(m.Command(script, "--format=snapshot")).Exits(3)
 	testkit.Contains(t, result.Stderr, "libfaulty.so", "CL_DEVICE_MAX_COMPUTE_UNITS", "SIGSEGV")
 	wantWhole(t, result, fakecl.Everything())
+
+	testkit.Lacks(t, m.Capture(m.Command(script, "doctor")).Exits(1).Stdout, "library-wrong-architecture")
 
 	testkit.Must(t, os.Remove(script))
 	alone := m.Capture(m.Command(qemu, program)).Exits(3)

@@ -1,0 +1,77 @@
+package clinfo_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/clinfo/clinfo"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+func read(t *testing.T, text string) *clinfo.Report {
+	r, err := clinfo.Read(io.MultiReader(strings.NewReader(text))) // of unknown size
+	testkit.Must(t, err)
+	return r
+}
+
+func TestAccessors(t *testing.T) {
+	var saved bytes.Buffer
+	testkit.Must(t, read(t, testkit.ReadFile(t, "test/testdata/machines/geforce-gtx970-windows.json")).WriteSnapshot(&saved))
+	d := read(t, saved.String()).Devices()[0]
+	extensions, err := d.Extensions()
+	for want, got := range map[string]string{
+		"gpu <nil>":                fmt.Sprintln(d.Type()),
+		"NVIDIA Corporation <nil>": fmt.Sprintln(d.Vendor()),
+		"4294967296 <nil>":         fmt.Sprintln(d.Memory()),
+		"13 <nil>":                 fmt.Sprintln(d.Units()),
+		"true <nil>":               fmt.Sprintln(d.FP64()),
+		"false <nil>":              fmt.Sprintln(d.Bool("CL_DEVICE_ERROR_CORRECTION_SUPPORT")),
+		"[1024 1024 64] <nil>":     fmt.Sprintln(d.Uints("CL_DEVICE_MAX_WORK_ITEM_SIZES")),
+		"NVIDIA CUDA <nil>":        fmt.Sprintln(d.Text("CL_PLATFORM_NAME")),
+		"4 GiB <nil>":              fmt.Sprintln(d.Text("CL_DEVICE_GLOBAL_MEM_SIZE")),
+		"cl_khr <nil>":             fmt.Sprintln(extensions[0][:6], err),
+	} {
+		if got != want+"\n" {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func errorOf[Value uint64 | bool | string](_ Value, err error) error { return err }
+
+func TestAbsenceIsToldFromAMistake(t *testing.T) {
+	d := read(t, testkit.ReadFile(t, "test/testdata/machines/geforce-gtx970-windows.json")).Devices()[0]
+	for _, absent := range []error{
+		errorOf(d.Uint("CL_DEVICE_WAVEFRONT_WIDTH_AMD")), errorOf(d.Uint("CL_DEVICE_ADDRESS_BITS")), errorOf(d.Uint("CL_DEVICE_SINGLE_FP_CONFIG")),
+		errorOf(d.Bool("CL_DEVICE_PIPE_SUPPORT")), errorOf(d.Text("CL_DEVICE_UUID")), errorOf(d.Matches("!CL_DEVICE_PIPE_SUPPORT")), errorOf(read(t, posted).Devices()[0].FP64()),
+	} {
+		if !errors.Is(absent, clinfo.ErrAbsent) {
+			t.Errorf("%v is not ErrAbsent", absent)
+		}
+	}
+	for _, mistake := range []error{
+		errorOf(d.Uint("CL_DEVICE_NAEM")), errorOf(d.Uint("CL_DEVICE_NAME")), errorOf(d.Bool("CL_DEVICE_MAX_WORK_ITEM_SIZES")), errorOf(d.Matches("memroy > 1")), errorOf(d.Matches("1 % (units - 13) == 0")),
+	} {
+		if mistake == nil || errors.Is(mistake, clinfo.ErrAbsent) {
+			t.Errorf("%v is no mistake", mistake)
+		}
+	}
+}
+
+func TestMemoryFollowsTheInput(t *testing.T) {
+	read(t, posted) // the layouts' tables are built once
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for range 20 {
+		read(t, posted+strings.Repeat("a remark\n", 450))
+	}
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > 10<<20 {
+		t.Errorf("20 reads of 4 KB took %d bytes", taken)
+	}
+}

@@ -1,0 +1,77 @@
+package clinfo_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"strings"
+
+	"github.com/clinfo/clinfo"
+	"github.com/clinfo/clinfo/worker"
+)
+
+// This lists the machine's devices, with the program as its own worker.
+func Example() {
+	worker.Main() // first in main
+
+	report, err := clinfo.Probe(context.Background(), clinfo.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, d := range report.Devices() {
+		if units, err := d.Units(); err == nil {
+			fmt.Println(d.ID(), d.Name(), units)
+		}
+	}
+	for _, problem := range report.Problems() {
+		log.Println(problem)
+	}
+}
+
+// A static program uses an installed clinfo, and asks only what it needs.
+func ExampleProbe() {
+	options := clinfo.Options{Command: "clinfo", Properties: []string{"CL_DRIVER_VERSION"}}
+	report, err := clinfo.Probe(context.Background(), options)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(report.Devices()), "devices")
+}
+
+const posted = `It fails on my laptop:
+
+>   Device Name                                     GeForce 940M
+>   Device Type                                     GPU
+>   Max compute units                               3
+>   Global memory size                              2101870592 (1.958GiB)
+`
+
+func ExampleRead() {
+	report, err := clinfo.Read(strings.NewReader(posted))
+	if err != nil {
+		log.Fatal(err)
+	}
+	d := report.Devices()[0]
+	memory, err := d.Memory()
+	fmt.Println(d.Name(), memory, err)
+
+	_, err = d.Uint("CL_DEVICE_LOCAL_MEM_SIZE")
+	fmt.Println(errors.Is(err, clinfo.ErrAbsent))
+	// Output:
+	// GeForce 940M 2101870592 <nil>
+	// true
+}
+
+func ExampleDevice_Matches() {
+	report, err := clinfo.Read(strings.NewReader(posted))
+	if err != nil {
+		log.Fatal(err)
+	}
+	d := report.Devices()[0]
+	fmt.Println(d.Matches("gpu && memory >= 1.5 GiB"))
+	fmt.Println(d.Matches("images"))
+	// Output:
+	// true <nil>
+	// false the value is absent: images is unknown (CL_DEVICE_IMAGE_SUPPORT is not stated)
+}

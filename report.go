@@ -1,0 +1,79 @@
+package clinfo
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/layout"
+	"github.com/clinfo/clinfo/internal/layout/snapshot"
+	"github.com/clinfo/clinfo/internal/paste"
+	"github.com/clinfo/clinfo/internal/report"
+)
+
+// Report describes the OpenCL devices of one machine.
+type Report struct{ report *report.Report }
+
+// Read reads a report in any layout that "clinfo --from" takes, also out of a
+// mail or a bug thread. Of several reports it takes the first whole one, and a
+// problem says so. Input with no report, or of more than 64 MiB, is an error.
+func Read(in io.Reader) (*Report, error) {
+	const unknownSize = -1
+	result, err := paste.Read(in, unknownSize, paste.Best)
+	if err != nil {
+		return nil, err
+	}
+	r := result.Report
+	for _, note := range result.Notes {
+		r.Problems = append(r.Problems, report.Problem{Kind: report.ProblemText, Message: note})
+	}
+	if r.Origin.Tool == "" {
+		r.Origin.Tool = version()
+		r.Origin.Time = time.Now().UTC().Truncate(time.Second)
+	}
+	return &Report{r}, nil
+}
+
+// version is that of this module, for the snapshots that it writes.
+func version() string {
+	const module = "github.com/clinfo/clinfo"
+	info, _ := debug.ReadBuildInfo()
+	modules := cmp.Or(info, &debug.BuildInfo{}).Deps
+	if at := slices.IndexFunc(modules, func(m *debug.Module) bool { return m.Path == module }); at >= 0 {
+		return strings.TrimPrefix(modules[at].Version, "v")
+	}
+	return "devel"
+}
+
+// Devices returns the devices of all platforms, in the order of "clinfo -l".
+func (r *Report) Devices() []Device {
+	return display.Map(r.report.Devices(), func(d report.Located) Device { return Device{d} })
+}
+
+// Problems returns what went wrong with the drivers, or with the text that was
+// read. A machine that merely has no driver has none.
+func (r *Report) Problems() []Problem {
+	return display.Map(r.report.Problems, func(p report.Problem) Problem { return Problem{p} })
+}
+
+// WriteSnapshot saves the whole report as JSON, which [Read] and the clinfo
+// command open, in this release and every later one. It names the machine's host.
+func (r *Report) WriteSnapshot(w io.Writer) error {
+	buffered := bufio.NewWriter(w)
+	snapshot.Write(buffered, r.report, layout.Options{})
+	return buffered.Flush()
+}
+
+// Problem is something that went wrong while a report was made or read.
+type Problem struct{ problem report.Problem }
+
+// String says on one line what happened, and in which driver. The wording may change.
+func (p Problem) String() string { return display.Escape(p.problem.Message) }
+
+// IsFault reports whether a driver or a worker crashed or hung, so that devices or values may be missing.
+func (p Problem) IsFault() bool { return p.problem.IsFault() }

@@ -1,0 +1,91 @@
+package test
+
+import (
+	"debug/elf"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/clinfo/clinfo/internal/fakecl"
+	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/testkit"
+)
+
+// user builds testdata/user as a module of its own, outside the checkout.
+func user(t *testing.T, tags string) string {
+	return testkit.Once(t, "user-"+tags, func(path string) error {
+		module := path + "-module"
+		testkit.Must(t, os.CopyFS(module, os.DirFS("testdata/user")))
+		shell(t, module, `sed 's|^module .*|module example.org/user|' "$CHECKOUT/go.mod" > go.mod; cp "$CHECKOUT/go.sum" .
+			go mod edit -require github.com/clinfo/clinfo@v0.0.0 -replace github.com/clinfo/clinfo="$CHECKOUT"
+			go build -tags "$TAGS" -o "$OUT"`, "CHECKOUT="+filepath.Clean(testkit.InRepository()), "TAGS="+tags, "OUT="+path, "CGO_ENABLED=0")
+		return nil
+	})
+}
+
+// eachWay runs a program that is its own worker, and one that uses an installed clinfo.
+func eachWay(t *testing.T, m *testkit.Machine, arguments []string, parts ...string) {
+	t.Helper()
+	for program, more := range map[string][]string{user(t, "own"): nil, user(t, ""): {"-command", testkit.Program(t)}} {
+		result := m.Capture(m.Command(program, append(more, arguments...)...)).Exits(0)
+		testkit.Contains(t, result.Stdout, append(parts, "alike: true\nleft behind: false\n")...)
+		wantOneLine(t, result.Stderr, "main runs")
+	}
+}
+
+func TestLibraryOnRealDrivers(t *testing.T) {
+	eachWay(t, testkit.NewMachine(t).Real("pocl", "oclgrind"), nil, "0:0 Oclgrind Simulator units: 1 <nil> kernel: true\n1:0 ")
+	eachWay(t, testkit.NewMachine(t), nil)
+	program, err := elf.Open(user(t, ""))
+	testkit.Must(t, err)
+	defer program.Close()
+	if program.Section(".interp") != nil {
+		t.Error("a program without the worker is not static")
+	}
+}
+
+func TestLibrarySurvivesDrivers(t *testing.T) {
+	for _, action := range []string{"segv", "hang"} {
+		m := testkit.NewMachine(t)
+		m.Fake("healthy", dressed(fakecl.NVIDIA, 2))
+		m.Fake("faulty", dressed(fakecl.Arm, 1, fakecl.Fault{Call: "clGetDeviceInfo", Query: query.MaxComputeUnits, Action: action}))
+		eachWay(t, m, []string{"-timeout=1s"}, "0:1 NVIDIA H100 PCIe units: 114 <nil>", "units: 0 CL_DEVICE_MAX_COMPUTE_UNITS: the value is absent", "fault: true "+m.Dir+"/libfaulty.so")
+	}
+}
+
+func TestLibraryHonoursItsContext(t *testing.T) {
+	for _, call := range []string{"load", "clBuildProgram"} {
+		m := testkit.NewMachine(t)
+		m.Fake("hung", dressed(fakecl.Arm, 1, fakecl.Fault{Call: call, Action: "hang"}))
+		user(t, "own")
+		user(t, "")
+		start := time.Now()
+		eachWay(t, m, []string{"-deadline=500ms"}, "deadline: true")
+		if took := time.Since(start); took > 15*time.Second {
+			t.Errorf("it took %s", took)
+		}
+	}
+}
+
+func TestLibraryListsWithoutAContext(t *testing.T) {
+	m := testkit.NewMachine(t)
+	library := m.Fake("gpu", dressed(fakecl.NVIDIA, 1))
+	eachWay(t, m, []string{"-properties=CL_DEVICE_NAME"}, "units: 114 <nil> kernel: false")
+	testkit.Lacks(t, fakecl.Calls(library), "clCreateContext")
+}
+
+func TestLibraryWithoutAWorkerSaysWhatToDo(t *testing.T) {
+	m := withOneGPU(t)
+	for arguments, says := range map[string]string{
+		"":                   "call worker.Main",
+		"-command=./missing": "no such file",
+		"-command=" + testkit.Unpacked(t, "clinfo"):              "must be the clinfo of",
+		"-timeout=1s -command=" + wrapper(t, m, "exec sleep 60"): "must be the clinfo of",
+	} {
+		result := m.Capture(m.Command(user(t, ""), strings.Fields(arguments)...)).Exits(0)
+		testkit.Contains(t, result.Stdout, "no worker: true", says, "left behind: false")
+		wantOneLine(t, result.Stderr, "main runs")
+	}
+}
