@@ -2,6 +2,7 @@ package test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -68,4 +69,14 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	testkit.Lacks(t, again.Stderr, "does not know")
 	testkit.Contains(t, m.Run("--from", formatOne).Exits(0).Stdout,
 		"Board name:\t\t\t\t\t bad \\xff byte\n", "Max clock frequency:\t\t\t\t <crashed: SIGSEGV>\n", "Global memory size:\t\t\t\t 17179869184\n")
+}
+
+func TestSnapshotWithRewrittenNumbersOpensWhole(t *testing.T) {
+	original := testkit.ReadFile(t, formatOne)
+	for _, rewritten := range []string{"${1}${2}.0", `${1}"${2}"`} {
+		text := regexp.MustCompile(`(?m)(^ *"\w+": )(-?\d+)`).ReplaceAllString(original, rewritten)
+		if diff := cmp.Diff(testkit.Parse(t, original), testkit.Parse(t, text)); diff != "" {
+			t.Error(diff)
+		}
+	}
 }

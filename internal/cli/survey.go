@@ -39,7 +39,7 @@ are not; 2 wrong usage, or no file can be read.`,
   clinfo survey failing/ --against working/`,
 		Args: func(_ *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
-				return errors.New("survey takes files or folders of reports: clinfo survey PATH...")
+				return errors.New("survey takes files or folders of reports: clinfo survey nodes/")
 			}
 			return nil
 		},

@@ -15,10 +15,12 @@ import (
 	"time"
 
 	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/explain"
 	"github.com/clinfo/clinfo/internal/fakecl"
 	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/probe"
 	"github.com/clinfo/clinfo/internal/query"
+	"github.com/clinfo/clinfo/internal/report"
 	"github.com/clinfo/clinfo/internal/testkit"
 	"github.com/clinfo/clinfo/internal/worker"
 )
@@ -119,7 +121,20 @@ func (c *clinic) driver(file string, d fakecl.Driver) {
 }
 
 func with(as fakecl.Make, faults ...fakecl.Fault) fakecl.Driver {
-	return fakecl.Driver{Report: as.Report(1), Faults: faults}
+	return fakecl.Driver{Report: conformant(as.Report(1)), Faults: faults}
+}
+
+// conformant raises the made-up limits that are below the specification's minimums.
+func conformant(r *report.Report) *report.Report {
+	for _, d := range r.Devices() {
+		for _, s := range explain.Shortfalls(d) {
+			d.Device.Answers.Set(s.Query, query.Number(1<<30))
+			if s.Query.Kind == query.KindBits {
+				d.Device.Answers.Set(s.Query, query.Bits{Set: 7})
+			}
+		}
+	}
+	return r
 }
 
 var (
@@ -232,7 +247,6 @@ func (c *clinic) want(d *Diagnosis, findings string, parts ...string) {
 	WriteText(w, d, Options{Verbose: true})
 	w.Flush()
 	got := display.Map(d.Findings, func(f Finding) string { return string(f.Severity) + " " + f.ID })
-	got = slices.DeleteFunc(got, func(finding string) bool { return finding == "note below-minimum" }) // the fake's limits are made up
 	if strings.Join(got, ", ") != findings || d.Healthy == strings.Contains(findings, "error ") {
 		c.t.Errorf("want %q, got:\n%s", findings, &text)
 	}
@@ -255,7 +269,7 @@ func TestOurOwnPanicIsNotBlamedOnADriver(t *testing.T) {
 func TestASlowDriverIsNotCalledHung(t *testing.T) {
 	c := newClinic(t)
 	c.timeout = 200 * time.Millisecond
-	c.Fake("slow", fakecl.Driver{Report: fakecl.NVIDIA.Report(1), Faults: []fakecl.Fault{{Call: "clGetDeviceInfo", Action: "sleep", Argument: "60"}}})
+	c.Fake("slow", with(fakecl.NVIDIA, fakecl.Fault{Call: "clGetDeviceInfo", Action: "sleep", Argument: "60"}))
 	c.want(c.examine(), "error driver-slow", "a longer --timeout")
 }
 

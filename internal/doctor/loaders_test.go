@@ -90,7 +90,7 @@ func TestLoadersAndTheirFolders(t *testing.T) {
 		{"ICD 2 under an old loader", func(c *clinic) {
 			c.underNVIDIAs()
 			c.withCPU()
-			c.Fake("new", fakecl.Driver{Report: fakecl.Arm.Report(1), ICD2: true})
+			c.Fake("new", fakecl.Driver{Report: conformant(fakecl.Arm.Report(1)), ICD2: true})
 		}, "error loader-too-old", says("cl_khr_icd 2", "2.3.4")},
 		{"elevated prompt", func(c *clinic) {
 			c.withCPU()

@@ -88,7 +88,7 @@ func TestRows(t *testing.T) {
 		{human("  Max compute units     12   24"), query.MaxComputeUnits, "<unreadable>", "cannot read"},
 		{"I get: " + strings.Replace(human(""), "platforms     1", "platforms     2", 1), query.DeviceName, "D", "states 2 platforms"},
 		{strings.Replace(classic(""), "TYPE_GPU", "TYPE_ACCRLERATOR", 1), query.DeviceType, "CL_DEVICE_TYPE_ACCELERATOR", ""},
-		{human("  Built-in kernels     " + strings.Repeat("some_kernel;", 12) + "ano\nther_kernel"), query.BuiltInKernels, "<unreadable>", "seems to go on"},
+		{human("  Built-in kernels     " + strings.Repeat("some_kernel;", 12) + "ne\nxt_kernel"), query.BuiltInKernels, "<unreadable>", "seems to go on"},
 		{human("  Half-precision Floating-point atomic capabilities  \n" + strings.Repeat("    Global Add     Yes\n    Global Min/Max     No\n", 2)),
 			query.HalfFPAtomicCapabilitiesEXT, "CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT", ""},
 		{"[A/0] CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT  CL_GLOBAL_FP_ATOMIC_MIN_MAX_EXTCL_UNKNOWN_FP_ATOMIC_BIT_3CL_LOCAL_FP_ATOMIC_LOAD_STORE_EXT\n",

@@ -23,6 +23,17 @@ func TestLinuxOnOtherProcessors(t *testing.T) {
 	}
 }
 
+// emulated tries again after a hang, since qemu 7.2 now and then deadlocks between a threaded program's fork and its exec.
+func emulated(m *testkit.Machine, command ...string) (result testkit.Result) {
+	const killed = -1
+	for range 3 {
+		if result = m.Capture(m.Command("timeout", append([]string{"-s", "KILL", "20"}, command...)...)); result.Status != killed {
+			break
+		}
+	}
+	return result
+}
+
 func underQEMU(t *testing.T, architecture, qemu, triplet string) {
 	m := testkit.NewMachine(t)
 	compiled := testkit.FakeLibrary(t, triplet+"-gcc", "libfake-"+architecture+".so")
@@ -34,21 +45,20 @@ func underQEMU(t *testing.T, architecture, qemu, triplet string) {
 		testkit.Must(t, driver.Install(compiled, library))
 		m.Register(name, library)
 	}
-	// With glib's own allocator, qemu can deadlock in a fork.
-	m.Env = append(m.Env, "QEMU_LD_PREFIX=/usr/"+triplet, "G_SLICE=always-malloc")
+	m.Env = append(m.Env, "QEMU_LD_PREFIX=/usr/"+triplet)
 	// The program starts itself as its worker, which the kernel cannot do without binfmt_misc. But
 	// os.Executable drops " (deleted)" from a name, so the program finds this script in its own place.
 	program := testkit.ProgramFor(t, "linux", architecture, "clinfo-"+architecture+" (deleted)")
 	script := strings.TrimSuffix(program, " (deleted)")
 	testkit.Must(t, os.WriteFile(script, []byte("#!/bin/sh\nexec "+qemu+` "$0 (deleted)" "$@"`), 0o755))
-	result := m.Capture(m.Command(script, "--format=snapshot")).Exits(3)
+	result := emulated(m, script, "--format=snapshot").Exits(3)
 	testkit.Contains(t, result.Stderr, "libfaulty.so", "CL_DEVICE_MAX_COMPUTE_UNITS", "SIGSEGV")
 	wantWhole(t, result, fakecl.Everything())
 
-	testkit.Lacks(t, m.Capture(m.Command(script, "doctor")).Exits(1).Stdout, "library-wrong-architecture")
+	testkit.Lacks(t, emulated(m, script, "doctor").Exits(1).Stdout, "library-wrong-architecture")
 
 	testkit.Must(t, os.Remove(script))
-	alone := m.Capture(m.Command(qemu, program)).Exits(3)
+	alone := emulated(m, qemu, program).Exits(3)
 	testkit.Contains(t, alone.Stdout+alone.Stderr, "<not asked: no worker process>", "cannot start a worker process")
 	testkit.Lacks(t, alone.Stderr, "libfaulty.so")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,10 @@ import (
 func Read(data []byte, line int) (layout.Found, error) {
 	var stored document
 	err := json.Unmarshal(data, &stored)
+	if errors.As(err, new(*json.UnmarshalTypeError)) {
+		stored = document{}
+		err = json.Unmarshal(withPlainNumbers(data), &stored)
+	}
 	if err != nil && !errors.As(err, new(*json.SyntaxError)) {
 		// A newer format may not fit these types, and its version is then the cause to name.
 		var marked struct {
@@ -46,6 +51,12 @@ func Read(data []byte, line int) (layout.Found, error) {
 		})
 	}
 	return layout.Found{Report: r, Line: line}, l.err
+}
+
+// withPlainNumbers undoes what another tool has made of the numbers in a snapshot's structure: 12.0, or "12".
+func withPlainNumbers(data []byte) []byte {
+	const keys = VersionKey + `|number|value|unstated|domain|bus|device|function|count|handle|dimensions|status|device_type`
+	return regexp.MustCompile(`("(?:`+keys+`)"\s*:\s*)"?(-?\d+)(?:\.0+)?"?(\s*[,}])`).ReplaceAll(data, []byte("$1$2$3"))
 }
 
 // inPlainWords leaves out the names of Go's types.
