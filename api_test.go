@@ -79,8 +79,8 @@ func TestLibraryBringsLittleAlong(t *testing.T) {
 	testkit.Lacks(t, string(dependencies), "cobra", "pflag", "purego", "template", "/page", "/doctor", "/explain", "runtime/cgo", "\nnet\n", "os/user")
 }
 
-// TestEverySystemCompiles takes one of each kind. 'make test-ports' takes all that Go has.
-func TestEverySystemCompiles(t *testing.T) {
+// TestOtherSystemsCompile takes one of each kind. 'make test-ports' takes all that Go has.
+func TestOtherSystemsCompile(t *testing.T) {
 	for _, target := range []string{"linux/386", "js/wasm"} {
 		system, architecture, _ := strings.Cut(target, "/")
 		build := exec.Command("go", "build", ".", "./worker")

@@ -53,7 +53,7 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	testkit.Need(t, "git")
 	m := testkit.NewMachine(t).Real("pocl")
 	origin := filepath.Join(m.Dir, "origin")
-	shell(t, testkit.InRepository(), `mkdir "$ORIGIN"; cp -r go.mod go.sum cmd internal "$ORIGIN"; cd "$ORIGIN"
+	shell(t, testkit.InRepository(), `mkdir "$ORIGIN"; cp -r go.mod go.sum *.go worker cmd internal "$ORIGIN"; cd "$ORIGIN"
 		git init -q; git add .; git -c user.name=test -c user.email=test@example.org commit -qm all; git tag v0.9.7`,
 		"ORIGIN="+origin, "GIT_CONFIG_GLOBAL=/dev/null")
 	downloaded := strings.TrimSpace(shell(t, testkit.InRepository(), "go mod download; go env GOMODCACHE"))

@@ -13,14 +13,17 @@ import (
 	"github.com/clinfo/clinfo/internal/testkit"
 )
 
-// user builds testdata/user as a module of its own, outside the checkout.
+// buildOutside builds a folder as a module of its own, which requires this one.
+func buildOutside(t *testing.T, module, tags, program string) {
+	shell(t, module, `sed 's|^module .*|module example.org/user|' "$CHECKOUT/go.mod" > go.mod; cp "$CHECKOUT/go.sum" .
+		go mod edit -require github.com/clinfo/clinfo@v0.0.0 -replace github.com/clinfo/clinfo="$CHECKOUT"
+		go build -tags "$TAGS" -o "$OUT"`, "CHECKOUT="+testkit.InRepository(), "TAGS="+tags, "OUT="+program, "CGO_ENABLED=0")
+}
+
 func user(t *testing.T, tags string) string {
 	return testkit.Once(t, "user-"+tags, func(path string) error {
-		module := path + "-module"
-		testkit.Must(t, os.CopyFS(module, os.DirFS("testdata/user")))
-		shell(t, module, `sed 's|^module .*|module example.org/user|' "$CHECKOUT/go.mod" > go.mod; cp "$CHECKOUT/go.sum" .
-			go mod edit -require github.com/clinfo/clinfo@v0.0.0 -replace github.com/clinfo/clinfo="$CHECKOUT"
-			go build -tags "$TAGS" -o "$OUT"`, "CHECKOUT="+filepath.Clean(testkit.InRepository()), "TAGS="+tags, "OUT="+path, "CGO_ENABLED=0")
+		testkit.Must(t, os.CopyFS(path+"-module", os.DirFS("testdata/user")))
+		buildOutside(t, path+"-module", tags, path)
 		return nil
 	})
 }
@@ -88,4 +91,14 @@ func TestLibraryWithoutAWorkerSaysWhatToDo(t *testing.T) {
 		testkit.Contains(t, result.Stdout, "no worker: true", says, "left behind: false")
 		wantOneLine(t, result.Stderr, "main runs")
 	}
+}
+
+func TestTheManualsProgramRuns(t *testing.T) {
+	_, source, _ := strings.Cut(testkit.ReadFile(t, testkit.InRepository("docs", "library.md")), "```go\n")
+	source, _, _ = strings.Cut(source, "```")
+	module := t.TempDir()
+	testkit.WriteFile(t, filepath.Join(module, "main.go"), source)
+	buildOutside(t, module, "", filepath.Join(module, "program"))
+	m := withOneGPU(t)
+	testkit.Contains(t, m.Capture(m.Command(filepath.Join(module, "program"))).Exits(0).Stdout, "0:0 ", " 114\n[]\n")
 }

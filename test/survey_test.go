@@ -117,6 +117,12 @@ func TestSurveyShowsEachKindOfNode(t *testing.T) {
 	m.Run("survey", "nodes/n00", "nodes/n01").Exits(0)
 }
 
+func TestSurveyOfUnrelatedMachinesSaysWhatEachHas(t *testing.T) {
+	said := testkit.NewMachine(t).Run("survey", filepath.Dir(fixture("any"))).Exits(1).Stdout
+	testkit.Contains(t, said, "1 × GeForce 940M, driver 387.12", "no majority", "3 × NVIDIA Corporation")
+	testkit.Lacks(t, said, ", not ")
+}
+
 func TestSurveyOfPostedReportsFitsAScreen(t *testing.T) {
 	files, _ := filepath.Glob(testkit.Shared(t, "reports/public") + "/0*")
 	result := testkit.NewMachine(t).Run(append([]string{"survey"}, files...)...).Exits(1)

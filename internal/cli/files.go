@@ -99,10 +99,10 @@ func (w *fileWarnings) sumUp() {
 		w.warn(fmt.Sprintf("%d more files cannot be read; --verbose names them", w.unread-mostNamed))
 	}
 	if w.faulted > 0 {
-		w.warn(fmt.Sprintf("%d of %d files record a driver that crashed or hung; --verbose lists them", w.faulted, w.files))
+		w.warn(fmt.Sprintf("a driver that crashed or hung is recorded in %d of %d files; --verbose lists them", w.faulted, w.files))
 	}
 	if w.flawed > 0 {
-		w.warn(fmt.Sprintf("%d of %d files are cut, hold several reports or have other warnings; --verbose lists them", w.flawed, w.files))
+		w.warn(fmt.Sprintf("there are warnings for %d of %d files, as for a cut text or several reports in one; --verbose lists them", w.flawed, w.files))
 	}
 }
 

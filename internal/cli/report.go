@@ -39,7 +39,7 @@ func (r *run) reportCommand() *cobra.Command {
 		Use:   "clinfo",
 		Short: "Show the OpenCL platforms and devices of a machine",
 		Long: `Show every OpenCL platform and device of this machine, or of a saved report,
-with all their properties. A driver that crashes or hangs costs one answer.
+with all their properties. A driver that crashes or hangs does not end the report.
 
 The layout is AMD's classic one, or that named by $CLINFO_FORMAT. Scripts
 written for the clinfo of Linux distributions need CLINFO_FORMAT=human.

@@ -54,10 +54,12 @@ func (f *Fleet) setApart(devices, usual []device) distance {
 	var found distance
 	var changes []change
 	ids := map[change][]string{}
-	for _, pair := range f.pairs(devices, usual) {
-		if f.differInName(pair[0].kind, pair[1].kind) {
+	for _, d := range devices {
+		if !slices.ContainsFunc(usual, func(other device) bool { return !f.differInName(d.kind, other.kind) }) {
 			found.otherModels++
 		}
+	}
+	for _, pair := range f.pairs(devices, usual) {
 		for _, at := range f.differing(pair[0].kind, pair[1].kind) {
 			name, rank := nameOf(f.queries[at])
 			c := change{rank: rank, text: name + " " + describeChange(f.queries[at], f.answerAt(pair[0].kind, at), f.answerAt(pair[1].kind, at))}

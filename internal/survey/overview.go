@@ -74,7 +74,7 @@ func (f *Fleet) Overview() Overview {
 		entry.Differences = f.differences(g, entry, usual)
 		o.Groups = append(o.Groups, entry)
 	}
-	if usual == nil && len(sound) > 0 {
+	if 2*countMachines(usual) < len(sound) {
 		o.Counts = f.counts()
 	}
 	return o
@@ -90,8 +90,7 @@ func brokenRank(e Entry) int {
 // usualGroups picks the kinds of machine: the large groups, and any with other models
 // of device. It returns nil where those are less than half of the machines.
 func (f *Fleet) usualGroups(groups []*Group, machines int) (usual []*Group) {
-	const mostKinds, handful = 24, 5
-	covered := 0
+	const mostKinds = 24
 	for i, g := range groups {
 		size := len(g.Machines)
 		if len(usual) == mostKinds || (size < 2 && (i > 0 || machines > handful)) {
@@ -100,13 +99,19 @@ func (f *Fleet) usualGroups(groups []*Group, machines int) (usual []*Group) {
 		isLarge := 10*size >= machines
 		if i == 0 || isLarge || f.nearest(g, usual).otherModels > 0 {
 			usual = append(usual, g)
-			covered += size
 		}
 	}
-	if 2*covered < machines && machines > handful {
+	if 2*countMachines(usual) < machines && machines > handful {
 		return nil
 	}
 	return usual
+}
+
+func countMachines(groups []*Group) (count int) {
+	for _, g := range groups {
+		count += len(g.Machines)
+	}
+	return count
 }
 
 func (f *Fleet) nearest(g *Group, others []*Group) (nearest distance) {
@@ -181,14 +186,14 @@ func (o Overview) Table(isVerbose bool) Table {
 	}
 	add(o.Broken, 5, "kinds of trouble", deviating)
 	add(slices.DeleteFunc(slices.Clone(o.Groups), func(e Entry) bool { return !e.IsUsual }), 6, "kinds of machine", func(e Entry) []string {
-		who := fmt.Sprintf("%d alike", len(e.Members))
+		what := strings.TrimSuffix(e.Summary+"; "+several(e.Differences, limit(2)), "; ")
 		if len(e.Members) == 1 || (isVerbose && len(e.Members) <= mostMembers) {
-			who = strings.Join(e.Members, ", ")
+			return []string{strings.Join(e.Members, ", "), what}
 		}
-		return []string{strings.TrimSuffix(who+": "+e.Summary+"; "+several(e.Differences, limit(2)), "; ")}
+		return []string{fmt.Sprintf("%d alike: %s", len(e.Members), what)}
 	})
 	others := slices.DeleteFunc(slices.Clone(o.Groups), func(e Entry) bool { return e.IsUsual })
-	if o.Counts == nil || isVerbose {
+	if o.Counts == nil || isVerbose || len(o.Groups) <= handful {
 		add(others, 9, "that stand out", deviating)
 	}
 	if o.Counts != nil {
@@ -200,7 +205,10 @@ func (o Overview) Table(isVerbose bool) Table {
 	return t
 }
 
-const mostMembers = 3
+const (
+	mostMembers = 3 // that a line names
+	handful     = 5 // of machines, which are listed even where they have nothing in common
+)
 
 // several parts with semicolons, since the items hold commas.
 func several(items []string, most int) string {

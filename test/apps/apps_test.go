@@ -27,6 +27,7 @@ func eachMachine(t *testing.T, test func(*testing.T, *testkit.Machine)) {
 	t.Run("real", func(t *testing.T) { test(t, testkit.NewMachine(t).Real("pocl", "rusticl", "oclgrind")) })
 	for name, changes := range map[string]map[*query.Query]query.Value{
 		"sound":             {},
+		"OpenCL 1.1":        {query.DeviceVersion: query.Text("OpenCL 1.1 old")},
 		"no images":         {query.ImageSupport: query.Bool(false)},
 		"256 MiB":           {query.GlobalMemSize: query.Number(256 << 20)},
 		"big-endian":        {query.EndianLittle: query.Bool(false)},
