@@ -63,6 +63,13 @@ func TestAbsenceIsToldFromAMistake(t *testing.T) {
 	}
 }
 
+func TestNumberTooLargeToComputeWithIsNotAbsent(t *testing.T) {
+	d := read(t, strings.Replace(posted, "2101870592 (1.958GiB)", "18446744073709551615 (16EiB)", 1)).Devices()[0]
+	if _, err := d.Matches("memory > 1"); err == nil || errors.Is(err, clinfo.ErrAbsent) {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestMemoryFollowsTheInput(t *testing.T) {
 	read(t, posted) // the layouts' tables are built once
 	var before, after runtime.MemStats

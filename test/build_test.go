@@ -77,6 +77,26 @@ func TestBuildLogNamesTheUsersFilesAndLines(t *testing.T) {
 	})
 }
 
+func TestSoundKernelBuildsInAnyFolder(t *testing.T) {
+	eachCompiler(t, func(t *testing.T, m *testkit.Machine) {
+		m.Env = append(m.Env, "POCL_CACHE_DIR=cache")
+		testkit.WriteFile(t, filepath.Join(m.Dir, "src", "k.cl"), `#if __LINE__ != 1 || N != 2 || TWICE(3) != 6
+#error the macros are wrong
+#endif
+__attribute__((reqd_work_group_size(8, 8, 1))) kernel void k(global TYPE *o) { *o = 1; }`)
+		if d := built(t, m, "src/k.cl", "-D", "N=1 + 0", "-DN=2", "-DTWICE(x)=2*(x)", "-DTYPE=unsigned int")[0]; d.Verdict != kernel.Fits {
+			t.Errorf("%+v", d)
+		}
+	})
+}
+
+func TestBuildDoesNotPassWhereADriverWasLost(t *testing.T) {
+	m := withOneGPU(t)
+	m.Input = kernels
+	m.Fake("lost", dressed(fakecl.Arm, 1, fakecl.Fault{Call: "load", Action: "segv"}))
+	testkit.Contains(t, m.Run("build", "-").Exits(1).Stderr, "liblost.so")
+}
+
 // smallestSPIRV has one kernel, "k", which does nothing.
 func smallestSPIRV() string {
 	const capability, memoryModel, entryPoint, typeVoid, typeFunction, function, label, leave, end = 17, 14, 15, 19, 33, 54, 248, 253, 56
@@ -100,6 +120,8 @@ func TestSPIRVIsBuiltWhereItIsTaken(t *testing.T) {
 		testkit.Contains(t, m.Run(arguments...).Exits(0).Stdout, "ok       k: group up to 256", "skipped  the device does not say that it takes SPIR-V")
 	}
 	m.Run("build", "-", "--where", `vendor contains "Micro"`).Exits(1)
+	m.Input = m.Input[:len(m.Input)-4]
+	testkit.Contains(t, m.Run("build", "-").Exits(2).Stderr, "cut short")
 }
 
 func TestCompilersFaultCostsOneResult(t *testing.T) {
@@ -140,6 +162,7 @@ func TestBuildsOutputAndStatuses(t *testing.T) {
 	testkit.Contains(t, m.Run("build", "-", "-d", "0:7").Exits(1).Stderr, "there is no device 0:7")
 	testkit.Contains(t, m.Run("build", "missing.cl").Exits(2).Stderr, "missing.cl: no such file")
 	testkit.Contains(t, m.Run("build", "-", "--options", `-DA="b`).Exits(2).Stderr, "a quote is not closed")
+	testkit.Contains(t, m.Run("build", "-", "-D", "").Exits(2).Stderr, "-D needs a value")
 	m.Input = strings.Repeat(" ", 16<<20+1)
 	testkit.Contains(t, m.Run("build", "-").Exits(2).Stderr, "limit of 16 MiB")
 }

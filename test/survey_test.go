@@ -117,6 +117,35 @@ func TestSurveyShowsEachKindOfNode(t *testing.T) {
 	m.Run("survey", "nodes/n00", "nodes/n01").Exits(0)
 }
 
+func TestSurveyIsNotMisledByReportsThatStateLess(t *testing.T) {
+	m := testkit.NewMachine(t)
+	newer := fakecl.Intel
+	newer.Driver = "25.1"
+	silent, cut := node(fakecl.Intel, 0), node(fakecl.Intel, 0)
+	for _, d := range silent.Devices() {
+		delete(d.Device.Answers, query.DriverVersion)
+	}
+	cut.Origin.Layout = "classic"
+	cut.Platforms[0].Devices = cut.Platforms[0].Devices[:2]
+	for name, r := range map[string]*report.Report{"a": silent, "b": node(fakecl.Intel, 1), "c": node(newer, 2), "d": cut} {
+		save(t, m, "nodes/"+name, r)
+	}
+	testkit.Contains(t, m.Run("survey", "nodes").Exits(1).Stdout, "d  the report is cut", "2 alike: 4 × Intel(R) Arc(TM) A770 Graphics, driver 24.35.30872", "c  driver 25.1")
+}
+
+func TestSurveyNamesAFewNodesThatLostAGPU(t *testing.T) {
+	m := testkit.NewMachine(t)
+	for number := range 20 {
+		name, r := fmt.Sprint("good/", number), fakecl.Intel.Report(3)
+		if number < 3 {
+			name, r = fmt.Sprint("bad/", number), fakecl.Intel.Report(2)
+		}
+		save(t, m, name, r)
+	}
+	testkit.Contains(t, m.Run("survey", "good", "bad").Exits(1).Stdout, "bad/0, bad/1, bad/2  2 GPUs, not 3")
+	testkit.Contains(t, m.Run("survey", "bad", "--against", "good").Exits(0).Stdout, "number of devices is 2", "3 of 3  0 of 17")
+}
+
 func TestSurveyOfUnrelatedMachinesSaysWhatEachHas(t *testing.T) {
 	said := testkit.NewMachine(t).Run("survey", filepath.Dir(fixture("any"))).Exits(1).Stdout
 	testkit.Contains(t, said, "1 × GeForce 940M, driver 387.12", "no majority", "3 × NVIDIA Corporation")

@@ -62,6 +62,19 @@ func TestDoctorNamesWhatCostsAnApplicationItsDevices(t *testing.T) {
 			m.Compile("bundle/libstdc++.so.6", "int old;", "-Wl,-soname,libstdc++.so.6", "-Wl,--version-script="+versions)
 			return application(t, m, "app", "-l:libstdc++.so.6")
 		}, "runtime-too-old", "bundle/libstdc++.so.6", true},
+		"an old libstdc++ that only the driver gets, on a relative path": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("pocl")
+			versions := testkit.WriteFile(t, filepath.Join(m.Dir, "versions"), "GLIBCXX_3.4 { global: old; };")
+			m.Compile("opt/lib/libstdc++.so.6", "int old;", "-Wl,-soname,libstdc++.so.6", "-Wl,--version-script="+versions)
+			m.Compile("opt/lib/libown.so", "int own;", "-Wl,-soname,libown.so")
+			application(t, m, "opt/app", "-L"+m.Dir+"/opt/lib", "-lown")
+			return wrapper(t, m, "cd opt; LD_LIBRARY_PATH=./lib exec ./app")
+		}, "runtime-too-old", "lib/libstdc++.so.6", true},
+		"a wrapper changes the folder too": {func(t *testing.T, m *testkit.Machine) string {
+			m.Real("pocl")
+			application(t, m, "bundle/app")
+			return wrapper(t, m, "cd bundle; OCL_ICD_VENDORS=./vendors exec ./app")
+		}, "vendors-variable", "bundle/./vendors", true},
 		"a bundled loader": {func(t *testing.T, m *testkit.Machine) string {
 			m.Real("pocl")
 			source := testkit.ReadFile(t, testkit.InRepository("internal", "doctor", "testdata", "loader.c"))
@@ -133,6 +146,17 @@ func TestHealthyApplicationGetsACalmAnswer(t *testing.T) {
 	}
 }
 
+func TestHarmlessDifferencesAreNotBlamed(t *testing.T) {
+	m := testkit.NewMachine(t)
+	withOwnLLVM(t, m)
+	m.Compile("bundle/libLLVM-13.so.1", "int llvm;", "-Wl,-soname,libLLVM-13.so.1")
+	application(t, m, "bundle/app", "-l:libLLVM-13.so.1")
+	d := watched(t, m, 0, wrapper(t, m, "cd bundle; OCL_ICD_VENDORS=../vendors ./app; exit 255"))
+	if slices.ContainsFunc(d.Findings, func(f doctor.Finding) bool { return f.ID == "llvm-clash" || strings.Contains(f.Title, "app") }) || len(d.Application.Devices) != 1 {
+		t.Errorf("%+v", d)
+	}
+}
+
 func TestNothingSeenIsNoVerdictOnOpenCL(t *testing.T) {
 	m := withOneGPU(t)
 	app := application(t, m, "app")
@@ -142,11 +166,12 @@ func TestNothingSeenIsNoVerdictOnOpenCL(t *testing.T) {
 		"was not seen to open OpenCL": {"true"},
 		"clears its environment":      {"env", "-i", app},
 		"other rights":                {privileged},
+		"never asked for a platform":  {application(t, m, "idle", `-DLOADER="libnone.so"`, "-l:libOpenCL.so.1")},
 		"sandbox or container":        {application(t, m, "flatpak", `-DLOADER="libm.so.6.none"`)},
 	} {
 		d := watched(t, m, 0, command...)
 		at := slices.IndexFunc(d.Findings, func(f doctor.Finding) bool { return f.ID == "app-not-seen" })
-		if at < 0 || !strings.Contains(d.Findings[at].Title, says) || d.UsableDevices != 1 {
+		if at < 0 || !strings.Contains(d.Findings[at].Title, says) || d.UsableDevices != 1 || !strings.Contains(d.Application.Verdict, "not seen") {
 			t.Errorf("%v: %+v", command, d.Findings)
 		}
 	}

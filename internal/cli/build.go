@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clinfo/clinfo/internal/display"
+	"github.com/clinfo/clinfo/internal/host"
 	"github.com/clinfo/clinfo/internal/kernel"
 	"github.com/clinfo/clinfo/internal/layout"
 	"github.com/clinfo/clinfo/internal/probe"
@@ -145,6 +146,9 @@ func (c *buildCommand) build(program *kernel.Program, options kernel.Options) (k
 	for name, value := range kernel.NoCaches {
 		reaching.System = reaching.System.With(name, cmp.Or(reaching.System.Getenv(name), value))
 	}
+	if here, err := os.Getwd(); err == nil { // the compiler works in the source's folder
+		reaching.System.Env = host.WithAbsolutePaths(reaching.System.Env, here)
+	}
 	var line progress
 	defer line.show("")
 	line.show("asking the drivers")
@@ -174,6 +178,8 @@ func (c *buildCommand) build(program *kernel.Program, options kernel.Options) (k
 	case len(devices) == 0:
 		c.warn(noneMeetsIt)
 	}
-	result.OK = result.OK && !isMissing
+	// A driver that failed before any build may have had a device that was meant.
+	mayLackDevices := all.HasFault() && len(c.selection.only) == 0
+	result.OK = result.OK && !isMissing && !mayLackDevices
 	return result, cmp.Or(err, context.Cause(ctx))
 }

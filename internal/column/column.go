@@ -4,6 +4,7 @@ package column
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,6 +136,9 @@ func (c *Column) Show(value match.Result) string {
 	case match.Bool:
 		return display.YesNo(bool(v))
 	case match.Real:
+		if math.Abs(float64(v)) >= 1e6 {
+			return strconv.FormatFloat(float64(v), 'f', 0, 64)
+		}
 		return strconv.FormatFloat(float64(v), 'g', 6, 64)
 	case match.Integer:
 		if c.query != nil && c.query.Kind == query.KindNumber {

@@ -53,7 +53,7 @@ func ExamineApplication(ctx context.Context, options probe.Options, app Applicat
 	result := &ApplicationResult{Command: app.commandLine(app.Command), Status: app.Trace.Status, Signal: app.Trace.Signal, Devices: []string{}}
 	lines := []string{result.Command + " " + describeEnd(app.Trace)}
 	all := &assessment{}
-	seesOne := false
+	seesOne, hasLooked := false, false
 	for _, use := range app.Trace.Uses {
 		u := newUsage(x, e, app, use)
 		u.examine(ctx, progress)
@@ -65,13 +65,14 @@ func ExamineApplication(ctx context.Context, options probe.Options, app Applicat
 		if len(result.Devices) == 0 {
 			result.Devices = display.Map(u.view.Report.Devices(), describeDevice)
 		}
+		hasLooked = hasLooked || u.view.wasMade()
 		seesOne = seesOne || u.view.usable() > 0
 	}
 	if len(app.Trace.Uses) == 0 {
 		all.add(notSeen(app))
 		lines = append(lines, "none of the "+display.Plural(app.Trace.Programs, "program")+" traced looked for OpenCL")
 	}
-	result.Verdict = applicationVerdict(result, all.hasError())
+	result.Verdict = applicationVerdict(result, all.hasError(), hasLooked)
 	for _, f := range ofSystem {
 		// These guess at what an application may meet, and this one has shown it.
 		if len(app.Trace.Uses) > 0 && slices.Contains([]string{"conda-loader", "no-unversioned-loader"}, f.ID) {
@@ -102,13 +103,13 @@ func describeEnd(t *watch.Trace) string {
 	return fmt.Sprint("exited with status ", t.Status)
 }
 
-func applicationVerdict(result *ApplicationResult, hasError bool) string {
+func applicationVerdict(result *ApplicationResult, hasError, hasLooked bool) string {
 	switch {
 	case hasError:
 		return "The application cannot use it as it should."
 	case len(result.Devices) > 0:
 		return "The application can see " + display.Plural(len(result.Devices), "device") + "."
-	case result.OpenedOpenCL:
+	case hasLooked:
 		return "The application sees no device."
 	}
 	return "The application was not seen to use it."

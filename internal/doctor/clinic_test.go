@@ -130,7 +130,7 @@ func conformant(r *report.Report) *report.Report {
 		for _, s := range explain.Shortfalls(d) {
 			d.Device.Answers.Set(s.Query, query.Number(1<<30))
 			if s.Query.Kind == query.KindBits {
-				d.Device.Answers.Set(s.Query, query.Bits{Set: 7})
+				d.Device.Answers.Set(s.Query, query.Bits{Set: 0x3F})
 			}
 		}
 	}

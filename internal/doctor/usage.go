@@ -45,6 +45,7 @@ func newUsage(x *examiner, e *evidence, app Application, use watch.Use) *usage {
 			u.setting.variables[name] = value
 		}
 	}
+	u.setting.libraries = append(u.setting.libraries, u.librariesInWait()...)
 	// Of two loaders in one process, the one that opened drivers is the one in use.
 	for _, loader := range use.Loaders {
 		if u.setting.loader == "" || (len(use.Drivers) > 0 && filepath.Base(use.Drivers[0].By) == filepath.Base(loader.File)) {
@@ -52,6 +53,31 @@ func newUsage(x *examiner, e *evidence, app Application, use watch.Use) *usage {
 		}
 	}
 	return u
+}
+
+// librariesInWait are those on the program's own library path that it does not use itself, but that a driver gets instead of the system's.
+func (u *usage) librariesInWait() (found []watch.Library) {
+	if u.setting.variables[libraryPath] == u.variables[libraryPath] {
+		return nil
+	}
+	for _, folder := range filepath.SplitList(u.setting.variables[libraryPath]) {
+		for _, d := range u.drivers {
+			for _, name := range slices.Sorted(maps.Keys(d.dependencies)) {
+				l := watch.Library{Name: name, File: filepath.Join(folder, name), Route: libraryPath}
+				isKnown := slices.ContainsFunc(slices.Concat(u.Held, found), func(other watch.Library) bool { return filepath.Base(other.Name) == name })
+				system := u.examiner.options.System
+				if !isKnown && system.Exists(l.File) && !system.SameFile(l.File, d.dependencies[name]) && u.bearsOnDrivers(l) {
+					found = append(found, l)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// needsLibraryPath reports whether the program itself found a library there, and so would not start without it.
+func (u *usage) needsLibraryPath() bool {
+	return slices.ContainsFunc(u.Held, func(l watch.Library) bool { return l.Route == libraryPath })
 }
 
 func isLLVM(name string) bool {

@@ -18,7 +18,7 @@ const (
 	everyDevice scope = iota
 	notCustom
 	withImages
-	// unlessZero is for a feature that OpenCL 3.0 made optional: a device without it says 0.
+	// unlessZero is for an optional feature: a device without it says 0.
 	unlessZero
 )
 
@@ -34,6 +34,10 @@ const (
 	mib = 1 << 20
 
 	infinityAndNearest = 1<<1 | 1<<2
+	denormalsAndFMA    = 1<<0 | 1<<5
+	relaxedInGroup     = 1<<0 | 1<<4
+	acquireRelease     = 1 << 1
+	outOfOrder         = 1 << 0
 	runsKernels        = 1 << 0
 	profiling          = 1 << 1
 	coarseGrain        = 1 << 0
@@ -57,7 +61,10 @@ func minimums() []minimum {
 		{q.LocalMemSize, v11, 32 * kib, kib, notCustom},
 		{q.PrintfBufferSize, v12, mib, kib, notCustom},
 		{q.CompilerAvailable, v10, 1, 0, notCustom},
-		{q.SingleFPConfig, v10, infinityAndNearest, 0, notCustom},
+		{q.SingleFPConfig, v10, infinityAndNearest, 0, notCustom}, // the embedded profile has a choice, which no bits can state
+		{q.DoubleFPConfig, v12, infinityAndNearest | denormalsAndFMA, infinityAndNearest | denormalsAndFMA, unlessZero},
+		{q.AtomicMemoryCapabilities, v30, relaxedInGroup, relaxedInGroup, notCustom},
+		{q.AtomicFenceCapabilities, v30, relaxedInGroup | acquireRelease, relaxedInGroup | acquireRelease, notCustom},
 		{q.ExecutionCapabilities, v10, runsKernels, runsKernels, notCustom},
 		{q.QueueProperties, v10, profiling, profiling, notCustom},
 
@@ -72,8 +79,11 @@ func minimums() []minimum {
 		{q.Image2DMaxHeight, v11, 8192, 2048, withImages},
 		{q.Image2DMaxHeight, v20, 16384, 2048, withImages},
 		{q.Image3DMaxWidth, v10, 2048, 0, withImages},
+		{q.Image3DMaxWidth, v20, 2048, 2048, withImages},
 		{q.Image3DMaxHeight, v10, 2048, 0, withImages},
+		{q.Image3DMaxHeight, v20, 2048, 2048, withImages},
 		{q.Image3DMaxDepth, v10, 2048, 0, withImages},
+		{q.Image3DMaxDepth, v20, 2048, 2048, withImages},
 		{q.ImageMaxBufferSize, v12, 65536, 2048, withImages},
 		{q.ImageMaxArraySize, v12, 2048, 256, withImages},
 
@@ -91,6 +101,8 @@ func minimums() []minimum {
 		{q.QueueOnDevicePreferredSize, v30, 16 * kib, 16 * kib, unlessZero},
 		{q.QueueOnDeviceMaxSize, v20, 256 * kib, 64 * kib, notCustom},
 		{q.QueueOnDeviceMaxSize, v30, 256 * kib, 64 * kib, unlessZero},
+		{q.QueueOnDeviceProperties, v20, outOfOrder | profiling, outOfOrder | profiling, notCustom},
+		{q.QueueOnDeviceProperties, v30, outOfOrder | profiling, outOfOrder | profiling, unlessZero},
 		{q.MaxOnDeviceQueues, v20, 1, 1, notCustom},
 		{q.MaxOnDeviceQueues, v30, 1, 1, unlessZero},
 		{q.MaxOnDeviceEvents, v20, 1024, 1024, notCustom},

@@ -107,14 +107,18 @@ func Minimum(q *query.Query) string {
 	}
 	full := describe(rows, func(m minimum) uint64 { return m.full })
 	parts := []string{full}
-	if embedded := describe(rows, func(m minimum) uint64 { return m.embedded }); embedded != full {
+	embedded := describe(rows, func(m minimum) uint64 { return m.embedded })
+	if q == query.SingleFPConfig {
+		embedded = "CL_FP_ROUND_TO_NEAREST or CL_FP_ROUND_TO_ZERO"
+	}
+	if embedded != full {
 		parts = append(parts, "in the embedded profile "+embedded)
 	}
 	if q == query.MaxMemAllocSize {
 		parts = append(parts, "and a quarter of the global memory, up to 1 GiB")
 	}
-	if rows[len(rows)-1].applies == unlessZero {
-		parts = append(parts, "from OpenCL 3.0 a device may lack the feature, and say 0")
+	if last := rows[len(rows)-1]; last.applies == unlessZero {
+		parts = append(parts, "from OpenCL "+last.from.MajorMinor()+" a device may lack the feature, and say 0")
 	}
 	if tested, isLower := testedFor()[q]; isLower {
 		parts = append(parts, "the conformance tests ask only for "+spell(q, tested))

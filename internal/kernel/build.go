@@ -66,7 +66,8 @@ func Build(ctx context.Context, machine *probe.Machine, devices []report.Located
 	if err != nil {
 		return Result{}, err
 	}
-	job := wire.BuildProgram{Source: p.source(o.macros), Options: strings.Join(o.plain, " "), Queries: kernelQueries}
+	source, added := p.source(o.macros)
+	job := wire.BuildProgram{Source: source, Options: strings.Join(o.plain, " "), Queries: kernelQueries}
 	if !p.IsSPIRV {
 		job.Options = strings.Join(slices.Concat(search.options(), o.plain), " ")
 	}
@@ -80,7 +81,7 @@ func Build(ctx context.Context, machine *probe.Machine, devices []report.Located
 	}
 	outcomes := machine.Run(ctx, able, jobFor, probe.Policy{Timeout: timeout, Foreign: true})
 
-	mender := newLogMender(p.Path, len(o.macros), search)
+	mender := newLogMender(p, added, search)
 	result := Result{OK: len(able) > 0, File: display.Escape(p.Path), Devices: []Built{}}
 	for _, d := range devices {
 		b := Built{ID: d.ID(), Name: display.Name(d.Device), Verdict: Skipped, Reason: p.obstacle(d), Limits: limitsOf(d), Kernels: []Kernel{}}
@@ -131,6 +132,10 @@ func (b *Built) take(outcome probe.Outcome, mender logMender) {
 	if err := built.Err; err != nil {
 		b.Verdict = Failed
 		b.Reason = cmp.Or(firstError(b.Log), describeError(err))
+		// Intel's driver says no more than this of a kernel that is too big.
+		if err.Status == query.OutOfResources && firstError(b.Log) == "" && b.Limits.LocalMemory != nil {
+			b.Reason += "; a kernel may need more local memory than the device's " + size(*b.Limits.LocalMemory)
+		}
 		return
 	}
 	b.Verdict = Fits

@@ -12,10 +12,24 @@ func TestLogsOfDriversThatAreNotAtHand(t *testing.T) {
 		`"C:\Users\me\Temp\OCL1234T5.cl", line 5: error: no`:           "k.cl:3: error: no",
 		"/var/tmp/gone-7/anything.cl:5:1: warning: so":                 "k.cl:3:1: warning: so",
 		"<source>:2:9: error: macro name must be an identifier":        "<command line>:2:9: error: macro name must be an identifier",
+		"/gen/blur.cl:5:1: error: no":                                  "/gen/blur.cl:5:1: error: no",
+		sourceMark + ":5:1: error: no":                                 "k.cl:5:1: error: no",
 		"opencl-c.h:5:24: note: declared here\r\n1 error generated.\n": "opencl-c.h:5:24: note: declared here",
 		"error: \x1b[2J": `error: \x1b[2J`,
 	} {
-		if got := newLogMender("k.cl", 2, searchPath{}).mend(log); got != want {
+		if got := newLogMender(&Program{Path: "k.cl", content: []byte(`#line 5 "/gen/blur.cl"`)}, 2, searchPath{}).mend(log); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheReasonIsTheFirstError(t *testing.T) {
+	for log, want := range map[string]string{
+		"error_norm.cl:1:1: warning: unused\nint error; // error: so\nerror_norm.cl:3:7: error: no": "error_norm.cl:3:7: error: no",
+		"Error(s) while linking:\nCannot find symbol f":                                             "Error(s) while linking: Cannot find symbol f",
+		"k.cl:1:1: warning: an error to be":                                                         "",
+	} {
+		if got := firstError(log); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -24,9 +38,8 @@ func TestLogsOfDriversThatAreNotAtHand(t *testing.T) {
 func TestRequiredSizeIsHeldToEachLimit(t *testing.T) {
 	limits := Limits{GroupSize: new(uint64(1024)), ItemSizes: []uint64{1024, 1024, 64}}
 	for want, sizes := range map[string][]uint64{
-		"": {16, 16, 1},
+		"": {32, 16, 1},
 		"required group 64×32×1, which is 2048 items of 1024": {64, 32, 1},
-		"required group 32×16×1, which is 512 items of 256":   {32, 16, 1},
 		"required group 1×1×128 of 1024×1024×64":              {1, 1, 128},
 	} {
 		if got := (Kernel{GroupSize: new(uint64(256)), RequiredSize: sizes}).exceedsGroup(limits); append(got, "")[0] != want {
@@ -36,7 +49,7 @@ func TestRequiredSizeIsHeldToEachLimit(t *testing.T) {
 }
 
 func TestOptionsAsPeopleTypeThem(t *testing.T) {
-	words, _ := Split(`-D A -DB=1 -D'C=a b' -DS=\"x\" -I C:\inc -I"a b" -cl-std 2.0 -w`)
+	words, _ := Split(`-D A '-DB=(0 + 0)' -DB=1 -D'C=a b' -DS=\"x\" -I C:\inc -I"a b" -cl-std 2.0 -w`)
 	o, err := ParseOptions(words)
 	if err != nil || !slices.Equal(o.plain, []string{"-DA", "-DB=1", "-cl-std=CL2.0", "-w"}) ||
 		!slices.Equal(o.macros, []string{"C=a b", `S="x"`}) || !slices.Equal(o.includes, []string{`C:\inc`, "a b"}) {

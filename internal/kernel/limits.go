@@ -97,10 +97,9 @@ func (k Kernel) exceedsGroup(limits Limits) []string {
 	for _, n := range k.RequiredSize {
 		items *= float64(n)
 	}
-	for _, most := range []*uint64{limits.GroupSize, k.GroupSize} {
-		if most != nil && items > float64(*most) {
-			return []string{fmt.Sprintf("required group %s, which is %.0f items of %d", shape(k.RequiredSize), items, *most)}
-		}
+	// The kernel's own largest size decides nothing: some drivers state one figure for all kernels, and run larger groups.
+	if most := limits.GroupSize; most != nil && items > float64(*most) {
+		return []string{fmt.Sprintf("required group %s, which is %.0f items of %d", shape(k.RequiredSize), items, *most)}
 	}
 	for i, n := range k.RequiredSize[:min(len(k.RequiredSize), len(limits.ItemSizes))] {
 		if n > limits.ItemSizes[i] {

@@ -14,15 +14,16 @@ import (
 // logMender turns the many styles of build log into "file:line:column: severity: text", with the user's paths.
 type logMender struct {
 	path   string // of the source, as the user knows it
+	text   string // of the source
 	added  int    // lines that were put before it
 	search searchPath
 
 	place, severityFirst, inQuotes, ownName, chatter *regexp.Regexp
 }
 
-func newLogMender(path string, added int, search searchPath) logMender {
+func newLogMender(p *Program, added int, search searchPath) logMender {
 	return logMender{
-		path: path, added: added, search: search,
+		path: p.Path, text: string(p.content), added: added, search: search,
 		place: regexp.MustCompile(`^(In file included from )?(.+?):(\d+)(:.*)$`),
 		// PoCL's style, and that of AMD's older compiler.
 		severityFirst: regexp.MustCompile(`^((?:fatal )?error|warning|note): (.+?:\d+:\d+)(?: <Spelling=.*?>)?: (.*)$`),
@@ -36,6 +37,7 @@ func newLogMender(path string, added int, search searchPath) logMender {
 // mend returns escaped lines.
 func (m logMender) mend(log string) string {
 	var lines []string
+	isShown := map[string]bool{}
 	for line := range strings.Lines(log) {
 		line = strings.TrimRight(line, " \t\r\n")
 		if strings.HasPrefix(line, "Device ") && strings.Contains(line, " failed to build the program, log: ") && len(lines) > 0 {
@@ -51,7 +53,8 @@ func (m logMender) mend(log string) string {
 			line = parts[1] + m.usersPlace(parts[2], parts[3]) + parts[4]
 		}
 		line = display.Escape(strings.ReplaceAll(line, "\t", "    "))
-		if !mayRepeat || !slices.Contains(lines, line) {
+		if !mayRepeat || !isShown[line] {
+			isShown[line] = true
 			lines = append(lines, line)
 		}
 	}
@@ -63,6 +66,9 @@ func (m logMender) usersPlace(told, line string) string {
 		if rest, isInside := strings.CutPrefix(filepath.ToSlash(told), filepath.ToSlash(f.told)+"/"); isInside {
 			return filepath.Join(f.known, rest) + ":" + line
 		}
+	}
+	if told == sourceMark {
+		return m.path + ":" + line
 	}
 	if m.isTheSource(told) {
 		number, _ := strconv.Atoi(line)
@@ -77,9 +83,9 @@ func (m logMender) usersPlace(told, line string) string {
 	return told + ":" + line
 }
 
-// isTheSource also knows a driver's temporary copy, which is gone after the build.
+// isTheSource also knows a driver's temporary copy, which is gone after the build, and which no #line names.
 func (m logMender) isTheSource(told string) bool {
-	return m.ownName.MatchString(told) || (filepath.IsAbs(told) && filepath.Ext(told) == ".cl" && !exists(told))
+	return m.ownName.MatchString(told) || (filepath.IsAbs(told) && filepath.Ext(told) == ".cl" && !exists(told) && !strings.Contains(m.text, told))
 }
 
 func exists(path string) bool {
@@ -90,8 +96,14 @@ func exists(path string) bool {
 // firstError returns the line of a mended log that says most, or "".
 func firstError(log string) string {
 	lines := strings.Split(log, "\n")
-	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), "error") }); at >= 0 {
-		return lines[at]
+	for _, form := range []string{`^(.+?:\d+(:\d+)?: )?(fatal )?error\b.*?: `, `(?i)^error\b`} {
+		isError := regexp.MustCompile(form).MatchString
+		at := slices.IndexFunc(lines, func(line string) bool { return isError(line) && !strings.Contains(line, ": warning: ") })
+		if at >= 0 && strings.HasSuffix(lines[at], ":") {
+			return strings.Join(lines[at:min(at+2, len(lines))], " ")
+		} else if at >= 0 {
+			return lines[at]
+		}
 	}
 	return ""
 }

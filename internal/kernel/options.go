@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -62,25 +63,39 @@ func ParseOptions(words []string) (o Options, err error) {
 	for i := 0; i < len(words); i++ {
 		flag, value := cutFlag(words[i])
 		if flag != "" && value == "" {
-			if i++; i == len(words) {
+			i++
+			if i == len(words) || words[i] == "" {
 				return o, fmt.Errorf("%s needs a value", flag)
 			}
 			value = words[i]
 		}
+		if flag == "-D" {
+			o.forget(value)
+		}
 		switch {
 		case flag == "-I":
 			o.includes = append(o.includes, value)
-		case flag == "-D" && (isAwkward(value) || strings.ContainsAny(value, `\(`)):
+		case flag == "-D" && (isAwkward(value) || strings.Contains(value, `\`)):
 			o.macros = append(o.macros, value)
 		case flag == "-D":
 			o.plain = append(o.plain, "-D"+value)
 		case flag == "-cl-std":
 			o.plain = append(o.plain, "-cl-std=CL"+strings.TrimPrefix(strings.ToUpper(value), "CL"))
+		case i > 0 && words[i-1] == "-include" && exists(words[i]):
+			header, _ := filepath.Abs(words[i]) // the compiler works in the source's folder
+			o.plain = append(o.plain, header)
 		default:
 			o.plain = append(o.plain, words[i])
 		}
 	}
 	return o, nil
+}
+
+// forget drops the earlier definitions of a macro, since the last must win in whichever way each is handed over.
+func (o *Options) forget(macro string) {
+	nameOf := func(definition string) string { return definition[:strings.IndexAny(definition+"=", "=(")] }
+	o.macros = slices.DeleteFunc(o.macros, func(earlier string) bool { return nameOf(earlier) == nameOf(macro) })
+	o.plain = slices.DeleteFunc(o.plain, func(earlier string) bool { return nameOf(earlier) == "-D"+nameOf(macro) })
 }
 
 func cutFlag(word string) (flag, value string) {
@@ -119,7 +134,8 @@ func newSearchPath(includes []string) (s searchPath, err error) {
 // link gives a folder a plain name. Windows may allow no link, and then the folder keeps its own.
 func (s *searchPath) link(target, name string) string {
 	if s.links == "" {
-		s.links, _ = os.MkdirTemp("", "clinfo-include")
+		temporary, _ := filepath.Abs(os.TempDir())
+		s.links, _ = os.MkdirTemp(temporary, "clinfo-include")
 	}
 	if s.links == "" || os.Symlink(target, filepath.Join(s.links, name)) != nil {
 		return target

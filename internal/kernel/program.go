@@ -3,6 +3,7 @@ package kernel
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -32,7 +33,7 @@ func Read(path string, in io.Reader) (*Program, error) {
 		return nil, errors.New("the file is larger than the limit of 16 MiB")
 	}
 	if bytes.HasPrefix(content, []byte("\x03\x02\x23\x07")) || bytes.HasPrefix(content, []byte("\x07\x23\x02\x03")) {
-		return &Program{Path: path, IsSPIRV: true, content: content}, nil
+		return &Program{Path: path, IsSPIRV: true, content: content}, checkWhole(content)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	switch {
@@ -46,10 +47,34 @@ func Read(path string, in io.Reader) (*Program, error) {
 	return &Program{Path: path, content: text}, nil
 }
 
-// source puts a line for each macro before the text. No #line follows them, since Oclgrind's log would ignore it.
-func (p *Program) source(macros []string) []byte {
-	if p.IsSPIRV {
-		return p.content
+// checkWhole refuses a SPIR-V module that is cut short, since some drivers build that without a word.
+func checkWhole(module []byte) error {
+	const headerSize, function, functionEnd = 20, 54, 56
+	var order binary.ByteOrder = binary.LittleEndian
+	if module[0] == 0x07 {
+		order = binary.BigEndian
+	}
+	counts := map[uint32]int{}
+	at := headerSize
+	for at+4 <= len(module) && order.Uint32(module[at:])>>16 > 0 {
+		first := order.Uint32(module[at:]) // an instruction's length in words, and its code
+		counts[first&0xFFFF]++
+		at += 4 * int(first>>16)
+	}
+	if at != len(module) || counts[function] == 0 || counts[function] != counts[functionEnd] {
+		return errors.New("the SPIR-V module is cut short or damaged, or has no function")
+	}
+	return nil
+}
+
+// sourceMark names the source after the macros. A log with this name has the user's
+// line numbers. One with the driver's own name, as Oclgrind's has, counts the added lines too.
+const sourceMark = "clinfo-source"
+
+// source puts a line for each macro before the text, and returns how many lines it has added.
+func (p *Program) source(macros []string) (text []byte, added int) {
+	if p.IsSPIRV || len(macros) == 0 {
+		return p.content, 0
 	}
 	var start []byte
 	for _, macro := range macros {
@@ -59,5 +84,6 @@ func (p *Program) source(macros []string) []byte {
 		}
 		start = fmt.Appendf(start, "#define %s %s\n", name, value)
 	}
-	return append(start, p.content...)
+	start = fmt.Appendf(start, "#line 1 %q\n", sourceMark)
+	return append(start, p.content...), len(macros) + 1
 }

@@ -86,7 +86,8 @@ func (c *Condition) notePassed(arguments ...value) (value, error) {
 func (c *Condition) read(name string, v variable) (value, error) {
 	got := v.read(c.device)
 	if got == nil {
-		c.readAbsent = true
+		_, isTooLarge := c.device.Answer(v.queries[0]).Number()
+		c.readAbsent = !isTooLarge
 		return nil, stop(fmt.Sprintf("%s is unknown (%s)", name, c.whyUnknown(v)))
 	}
 	if actual := name + " is " + c.spell(got, v.queries[0]); !slices.Contains(c.seen, actual) {

@@ -59,6 +59,12 @@ func (f *Fleet) Against(count int) Contrast {
 	sides := [2][]*Machine{f.Machines[:count], f.Machines[count:]}
 	c := Contrast{These: count, Those: len(sides[1]), Traits: []Trait{}}
 	c.Traits = append(c.Traits, best("report", 2, sides, func(m *Machine) []string { return strings.Split(m.Trouble, "; ") })...)
+	c.Traits = append(c.Traits, best("number of devices", 1, sides, func(m *Machine) []string {
+		if m.Trouble != "" {
+			return nil // that is a trait of its own
+		}
+		return []string{fmt.Sprint("is ", len(m.devices))}
+	})...)
 	for at, q := range f.queries {
 		most, tests := 1, f.testsOf(at)
 		if q.IsExtensionList() {
@@ -149,7 +155,7 @@ func best(property string, most int, sides [2][]*Machine, passedBy func(*Machine
 func (c Contrast) Table(isVerbose bool) Table {
 	const onAScreen = 12
 	t := Table{
-		Title: fmt.Sprintf("%s against %d", display.Plural(c.These, "report"), c.Those), Headings: []string{"Some device's property", "These", "Those"}, ShowsHeading: true,
+		Title: fmt.Sprintf("%s against %d", display.Plural(c.These, "report"), c.Those), Headings: []string{"Property of a report, or of any device in it", "These", "Those"}, ShowsHeading: true,
 		Remark: "These go together with the two sides. That does not make any of them a cause.",
 	}
 	for i, trait := range c.Traits {

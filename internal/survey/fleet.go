@@ -79,6 +79,8 @@ func troubleOf(source layout.Source) string {
 	var troubles []string
 	if source.HasNoDevice {
 		troubles = append(troubles, layout.WhyEmpty(source.Report))
+	} else if isWhole, _ := source.Report.Counts(); !isWhole && !source.Report.Origin.Live() {
+		troubles = append(troubles, "the report is cut, and may lack devices")
 	}
 	if at := slices.IndexFunc(source.Report.Problems, report.Problem.IsFault); at >= 0 {
 		problem := source.Report.Problems[at]

@@ -34,17 +34,33 @@ func (f *Fleet) Groups(machines []*Machine) []*Group {
 
 	// Layouts state different properties. Each group is held against the largest only, or the cost would be quadratic.
 	const mostCompared = 32
-	var groups []*Group
+	var merged [][]*Group
 	for _, g := range exact {
-		isAlike := func(other *Group) bool { return f.areAlike(g.devices(), other.devices()) }
-		if at := slices.IndexFunc(groups[:min(len(groups), mostCompared)], isAlike); at >= 0 {
-			groups[at].Machines = append(groups[at].Machines, g.Machines...)
+		// One that states little is like two that differ from each other, so all must agree.
+		fits := func(parts []*Group) bool {
+			return len(parts) < mostCompared && !slices.ContainsFunc(parts, func(part *Group) bool { return !f.areAlike(g.devices(), part.devices()) })
+		}
+		if at := slices.IndexFunc(merged[:min(len(merged), mostCompared)], fits); at >= 0 {
+			merged[at] = append(merged[at], g)
 		} else {
-			groups = append(groups, g)
+			merged = append(merged, []*Group{g})
 		}
 	}
+	groups := display.Map(merged, join)
 	slices.SortStableFunc(groups, bySize)
 	return groups
+}
+
+// join puts first the machines that state most, since the first stands for the group.
+func join(parts []*Group) *Group {
+	stated := func(g *Group) (count int) {
+		for _, d := range g.devices() {
+			count += shared(d.kind, d.kind)
+		}
+		return count
+	}
+	slices.SortStableFunc(parts, func(a, b *Group) int { return cmp.Compare(stated(b), stated(a)) })
+	return &Group{Machines: slices.Concat(display.Map(parts, func(g *Group) []*Machine { return g.Machines })...)}
 }
 
 // areAlike needs some ground: reports that share next to no property are not known to be alike.

@@ -96,7 +96,7 @@ func (f *Fleet) usualGroups(groups []*Group, machines int) (usual []*Group) {
 		if len(usual) == mostKinds || (size < 2 && (i > 0 || machines > handful)) {
 			break
 		}
-		isLarge := 10*size >= machines
+		isLarge := 10*size >= machines && size > handful
 		if i == 0 || isLarge || f.nearest(g, usual).otherModels > 0 {
 			usual = append(usual, g)
 		}

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"github.com/clinfo/clinfo/internal/host"
 )
 
 const filePrefix = "trace."
@@ -122,6 +124,10 @@ func (t *Trace) add(use Use, began start) {
 	}
 	if len(began.arguments) > 0 && began.arguments[0] == use.Program {
 		use.Arguments, use.Variables = began.arguments, began.variables
+		if here, _ := os.Readlink("/proc/self/cwd"); began.folder != here {
+			use.Folder = began.folder
+			use.Variables = host.WithAbsolutePaths(use.Variables, began.folder)
+		}
 	}
 	for _, libraries := range [][]Library{use.Loaders, use.Held} {
 		for i := range libraries {

@@ -28,6 +28,7 @@ type Use struct {
 	Program string // as it calls itself
 	// Arguments and Variables are nil where the process was gone before they could be read.
 	Arguments, Variables []string
+	Folder               string // its working directory at the start, where that is known and is not ours
 	Loaders              []Library
 	NotFound             []string // the names under which it sought a loader in vain
 	Drivers              []Driver

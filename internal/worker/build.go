@@ -10,6 +10,9 @@ import (
 
 func init() { handle(buildProgram) }
 
+// A build's one error may follow thousands of warnings.
+const maxUsersLogSize = 4 << 20
+
 func buildProgram(w work, job wire.BuildProgram) (built wire.Built, err *wire.Error) {
 	c, err := w.context()
 	if err != nil {
@@ -25,7 +28,7 @@ func buildProgram(w work, job wire.BuildProgram) (built wire.Built, err *wire.Er
 	}
 	built.Err = c.Build(program, c.handle, job.Options)
 	built.Took = time.Since(start)
-	built.Log = c.buildLog(program)
+	built.Log = c.buildLog(program, maxUsersLogSize)
 	if built.Err == nil {
 		built.Kernels, built.Err = c.describeKernels(program, job.Queries)
 	}

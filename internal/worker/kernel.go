@@ -82,16 +82,16 @@ func (c inContext) kernelOf(source, options string) (kernel opencl.Handle, err *
 		kernel, err = c.Kernel(program, kernelName)
 	}
 	if err != nil && source != leanSource {
-		err.Log = c.buildLog(program)
+		err.Log = c.buildLog(program, maxLogSize)
 	}
 	return kernel, err
 }
 
 // buildLog cuts a long log between words, since half a path could not be redacted.
-func (c inContext) buildLog(program opencl.Handle) string {
+func (c inContext) buildLog(program opencl.Handle, limit int) string {
 	log, _ := c.BuildLog(program, c.handle)
-	if len(log) > maxLogSize {
-		log = append(log[:bytes.LastIndexAny(log[:maxLogSize], "\n ")+1], "\n(the log is cut at 64 KiB)"...)
+	if len(log) > limit {
+		log = append(log[:bytes.LastIndexAny(log[:limit], "\n ")+1], "\n(the log is cut here)"...)
 	}
 	return query.CString(log)
 }

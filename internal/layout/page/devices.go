@@ -54,13 +54,12 @@ func groupsOf(sources []layout.Source, joinsAlike bool) (groups [][]int) {
 	places := map[*survey.Machine]int{}
 	var sound []*survey.Machine
 	for i, source := range sources {
-		if !joinsAlike || source.Report.HasFault() {
+		if m := fleet.Add(source); joinsAlike && m.Trouble == "" {
+			places[m] = i
+			sound = append(sound, m)
+		} else {
 			groups = append(groups, []int{i})
-			continue
 		}
-		m := fleet.Add(source)
-		places[m] = i
-		sound = append(sound, m)
 	}
 	for _, group := range fleet.Groups(sound) {
 		groups = append(groups, display.Map(group.Machines, func(m *survey.Machine) int { return places[m] }))

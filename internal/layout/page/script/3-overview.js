@@ -5,7 +5,8 @@
  * @property {number} number
  * @property {HTMLTableRowElement} row
  * @property {HTMLInputElement} box
- * @property {string} text what the filter looks in
+ * @property {string} text its name, vendor, type and figures
+ * @property {string} report the name of its file
  */
 
 class Overview {
@@ -23,8 +24,9 @@ class Overview {
     this.devices = [...table.tBodies[0].rows].map((row, i) => {
       const box = /** @type {HTMLInputElement} */ (row.querySelector("input"));
       box.hidden = false;
-      const cells = [...row.cells].slice(1).map((cell) => cell.textContent);
-      return { number: i + 1, row, box, text: [row.dataset.words, ...cells].join(" ").toLowerCase() };
+      const cells = [...row.querySelectorAll("td:not(.report)")].map((cell) => cell.textContent);
+      const report = row.querySelector(".report")?.textContent ?? "";
+      return { number: i + 1, row, box, text: [row.dataset.words, ...cells].join(" ").toLowerCase(), report: report.toLowerCase() };
     });
     this.headings = [...table.rows[0].cells];
     for (const heading of this.headings) {
@@ -46,14 +48,14 @@ class Overview {
   }
 
   /**
-   * A word is taken for an extension only where it fits no name, since "intel" is also in extensions of other vendors' devices.
+   * A word is taken for an extension or a file only where it fits no device, since "intel" is in those of other vendors' devices too.
    * @param {string} word
    * @returns {(device: Device) => boolean}
    */
   testFor(word) {
     if (this.devices.some((device) => device.text.includes(word))) return (device) => device.text.includes(word);
     const having = this.withExtension(word);
-    return (device) => having.has(device.number);
+    return (device) => having.has(device.number) || device.report.includes(word);
   }
 
   /** @param {number} by as in a view */
