@@ -14,7 +14,8 @@ const longestRemarked = 300
 
 // WithoutRemark cuts off a remark that is clearly marked as one.
 func WithoutRemark(text string) string {
-	if len(text) > longestRemarked || !strings.ContainsAny(text, "<#/←⬅") {
+	const startOfArrows = 0xE2 // the first byte of ← and ⬅, for a search that need not decode
+	if len(text) > longestRemarked || (!strings.ContainsAny(text, "<#/") && strings.IndexByte(text, startOfArrows) < 0) {
 		return text
 	}
 	for _, mark := range remarkMarks {

@@ -88,6 +88,11 @@ func (c *lineCleaner) unescapeNames(text string) string {
 
 // cutLine takes LF, CRLF, CR and the CRCRLF of a file converted twice for line ends.
 func cutLine(text string) (first, rest string, cut bool) {
+	// Most lines are short and end in LF, which is found much faster than byte by byte.
+	const near = 512
+	if end := strings.IndexByte(text[:min(len(text), near)], '\n'); end >= 0 && strings.IndexByte(text[:end], '\r') < 0 {
+		return text[:end], text[end+1:], false
+	}
 	for i := range len(text) {
 		if text[i] > '\r' || text[i] != '\n' && text[i] != '\r' {
 			continue

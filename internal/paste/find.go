@@ -130,10 +130,11 @@ func (f *finder) refuseQuotedPrintable(l line) {
 
 func (f *finder) splitAndTake(l layout.Line) {
 	const shortestJoined = 24
+	if len(l.Text) < shortestJoined || isPlainlyOneRow(l.Text) {
+		f.take(l)
+		return
+	}
 	for _, syntax := range syntaxes() {
-		if len(l.Text) < shortestJoined {
-			break
-		}
 		splitter, splits := syntax.(layout.Splitter)
 		if !splits {
 			continue
@@ -144,6 +145,21 @@ func (f *finder) splitAndTake(l layout.Line) {
 		}
 	}
 	f.take(l)
+}
+
+// isPlainlyOneRow knows most rows without looking their labels up: one short label, its padding, and one word.
+func isPlainlyOneRow(text string) bool {
+	const longestLabel = 46
+	end := len(text)
+	for end > 0 && text[end-1] > ' ' {
+		end--
+	}
+	start := end
+	for start > 0 && text[start-1] <= ' ' {
+		start--
+	}
+	label := text[:start]
+	return end-start > 1 && start <= longestLabel && text[len(text)-1] != ':' && strings.IndexByte(label[:max(start-1, 0)], ':') < 0 && !strings.Contains(label, "  ")
 }
 
 // takeEach is apart so that only joined lines pay for the loop's allocation.

@@ -10,6 +10,9 @@ var reportStarts = [...]string{"Number of platforms", "#PLATFORMS", "Platform #0
 // cutAtStart returns what stands before a report's first words, and a little of what follows them.
 func cutAtStart(text string) (before, after string, found bool) {
 	text = text[:min(len(text), longestPrefix+32)]
+	if !strings.Contains(text, "form") && !strings.Contains(text, "FORM") {
+		return text, "", false // each start has "platform" in it
+	}
 	for _, start := range reportStarts {
 		if len(text) < len(start) {
 			continue

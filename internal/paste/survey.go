@@ -47,6 +47,9 @@ func (w wrap) widthOf(l line, m measure) int {
 	case withMargin:
 		return utf8.RuneCountInString(l.body) + l.margin
 	}
+	if !strings.Contains(body, "\t") {
+		return utf8.RuneCountInString(body)
+	}
 	columns := 0
 	for _, r := range body {
 		if columns++; r == '\t' {
@@ -154,18 +157,20 @@ func isName(word string) bool {
 
 // looksLikeListed reports whether a text could be a piece of a list of names, such as kernels or extensions.
 func looksLikeListed(text string) bool {
-	words := strings.Fields(text)
-	for i, word := range words {
-		isPiece := i == 0 || i == len(words)-1
-		if !isName(strings.Map(withoutSeparators, word)) || (!isPiece && !strings.ContainsAny(word, "_;")) {
+	if strings.IndexByte(text, '_') < 0 && strings.IndexByte(text, ';') < 0 {
+		return false
+	}
+	for word := range strings.FieldsSeq(text) {
+		isPiece := strings.HasPrefix(text, word) || strings.HasSuffix(text, word)
+		if (!isPiece && !strings.ContainsAny(word, "_;")) || !isName(strings.Map(withoutSeparators, word)) {
 			return false
 		}
 	}
-	return strings.ContainsAny(text, "_;")
+	return true
 }
 
 func withoutSeparators(r rune) rune {
-	if strings.ContainsRune(";.-", r) {
+	if r == ';' || r == '.' || r == '-' {
 		return -1
 	}
 	return r

@@ -45,7 +45,8 @@ func (u *unwrapper) mayContinue(text string) bool {
 	last := u.first.body
 	closesBracket := strings.Contains(text, ")") && strings.Count(text, ")") > strings.Count(text, "(") && strings.Count(last, "(") > strings.Count(last, ")")
 	widthsMislead := u.width > 0 && (!u.padded || !u.midWord || u.unsure)
-	listGoesOn := len(last) > narrowest && strings.ContainsAny(last, "_;") && looksLikeListed(text)
+	isRawRow := text[0] == '['
+	listGoesOn := !isRawRow && len(last) > narrowest && strings.ContainsAny(last, "_;") && looksLikeListed(text)
 	return (closesBracket || widthsMislead || listGoesOn) && u.first.trimmed() != "" && !layout.IsElision(text)
 }
 

@@ -15,7 +15,8 @@ import (
 )
 
 func BenchmarkSurvey(b *testing.B) {
-	m, program := allReal(b).Intel("tgllp"), testkit.Program(b)
+	m, program := allReal(b), testkit.Program(b)
+	m.Fake("gpu", fakecl.Driver{Report: fakecl.Intel.Report(1)})
 	saved := m.Run("--format=snapshot").Exits(0)
 	fmt.Printf("\nsurvey, snapshots of %d devices and %d KB\n", len(saved.Report().Devices()), len(saved.Stdout)/1000)
 	written := 0
