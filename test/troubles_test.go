@@ -28,7 +28,9 @@ func under(t *testing.T, m *testkit.Machine, limit string, arguments ...string) 
 
 // Whether a limit is enough depends on the machine. Either the answer is whole, or the limit is named.
 func TestALimitIsNotBlamedOnADriver(t *testing.T) {
-	limits := []string{"ulimit -v 1500000", "ulimit -v 1700000", "ulimit -n 8", "ulimit -n 12", "ulimit -n 16"}
+	// With a heap for each of its first threads, Go's runtime can fail under these limits before clinfo runs.
+	const oneHeap = "; export MALLOC_ARENA_MAX=1"
+	limits := []string{"ulimit -v 1400000" + oneHeap, "ulimit -v 1500000" + oneHeap, "ulimit -v 1900000", "ulimit -n 8", "ulimit -n 12", "ulimit -n 16"}
 	if os.Geteuid() == 0 {
 		limits = append(limits, "ulimit -u 20", "ulimit -u 32")
 	}
@@ -49,6 +51,13 @@ func TestALimitIsNotBlamedOnADriver(t *testing.T) {
 	if named == 0 {
 		t.Error("no limit was low enough to test anything")
 	}
+}
+
+// Any package of crypto reserves 32 MiB of address space, in the command and in each worker.
+func TestTheCommandLinksNoCryptography(t *testing.T) {
+	dependencies, err := exec.Command("go", "list", "-deps", "../cmd/clinfo").Output()
+	testkit.Must(t, err)
+	testkit.Lacks(t, string(dependencies), "\ncrypto/")
 }
 
 func TestStartedThroughTheDynamicLinker(t *testing.T) {

@@ -1,8 +1,8 @@
 package layout
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"hash/fnv"
 
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/query"
@@ -20,7 +20,9 @@ func Abridge(r *report.Report) (shortened []*query.Query) {
 			}
 			switch v := answer.Value.(type) {
 			case query.Text:
-				p.Answers.Set(q, query.Text(fmt.Sprintf("%s (%d_bytes_%.6x)", display.Shorten(string(v), keptLetters), len(v), sha256.Sum256([]byte(v)))))
+				digest := fnv.New64a()
+				_, _ = digest.Write([]byte(v))
+				p.Answers.Set(q, query.Text(fmt.Sprintf("%s (%d_bytes_%016x)", display.Shorten(string(v), keptLetters), len(v), digest.Sum64())))
 			default:
 				p.Answers[q] = report.Answer{Failure: &report.Failure{Kind: report.Skipped, Detail: "too long to repeat for each device"}}
 			}
