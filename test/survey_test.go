@@ -146,6 +146,15 @@ func TestSurveyNamesAFewNodesThatLostAGPU(t *testing.T) {
 	testkit.Contains(t, m.Run("survey", "bad", "--against", "good").Exits(0).Stdout, "number of devices is 2", "3 of 3  0 of 17")
 }
 
+func TestAgainstRanksTraitsOfReportsAmongThoseOfDevices(t *testing.T) {
+	m := testkit.NewMachine(t)
+	save(t, m, "bad/dead", &report.Report{PlatformCount: report.Counted(0)})
+	save(t, m, "bad/other", fakecl.NVIDIA.Report(1))
+	save(t, m, "good/one", fakecl.Intel.Report(2))
+	testkit.Contains(t, m.Run("survey", "bad", "--against", "good", "--verbose").Exits(0).Stdout,
+		"report no platform", "number of devices is 1", "CL_DEVICE_NAME is NVIDIA H100 PCIe")
+}
+
 func TestSurveyOfUnrelatedMachinesSaysWhatEachHas(t *testing.T) {
 	said := testkit.NewMachine(t).Run("survey", filepath.Dir(fixture("any"))).Exits(1).Stdout
 	testkit.Contains(t, said, "1 × GeForce 940M, driver 387.12", "no majority", "3 × NVIDIA Corporation")

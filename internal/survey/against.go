@@ -83,7 +83,7 @@ func (f *Fleet) Against(count int) Contrast {
 		})...)
 	}
 	rank := func(t Trait) int {
-		_, rank := nameOf(query.Named(t.Property))
+		_, rank := nameOf(t.Property)
 		return rank
 	}
 	slices.SortStableFunc(c.Traits, func(a, b Trait) int {

@@ -26,13 +26,14 @@ var everydayNames = []struct {
 	{query.MaxClockFrequency, "clock"}, {query.LocalMemSize, "local memory"}, {query.DeviceVersion, "version"}, {query.DeviceExtensions, "extensions"},
 }
 
-func nameOf(q *query.Query) (name string, rank int) {
+// nameOf takes a query's name, or a trait of a whole report.
+func nameOf(property string) (name string, rank int) {
 	for rank, known := range everydayNames {
-		if known.query == q {
+		if known.query.Name == property {
 			return known.name, rank
 		}
 	}
-	return q.Name, len(everydayNames)
+	return property, len(everydayNames)
 }
 
 // distance is how far a machine is from another.
@@ -61,7 +62,7 @@ func (f *Fleet) setApart(devices, usual []device) distance {
 	}
 	for _, pair := range f.pairs(devices, usual) {
 		for _, at := range f.differing(pair[0].kind, pair[1].kind) {
-			name, rank := nameOf(f.queries[at])
+			name, rank := nameOf(f.queries[at].Name)
 			c := change{rank: rank, text: name + " " + describeChange(f.queries[at], f.answerAt(pair[0].kind, at), f.answerAt(pair[1].kind, at))}
 			if ids[c] == nil {
 				changes = append(changes, c)
