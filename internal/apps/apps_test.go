@@ -43,6 +43,13 @@ func TestThreeVerdicts(t *testing.T) {
 	}
 }
 
+func TestTheLimitCountsTheFilesOwnBytes(t *testing.T) {
+	inUTF16 := "\xff\xfe" + strings.Repeat("#\x00", 1<<19)
+	if _, err := Read(strings.NewReader(inUTF16)); err == nil || !strings.Contains(err.Error(), "limit of 1 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMistakeInRulesNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                           "no rules found",

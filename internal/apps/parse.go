@@ -76,12 +76,16 @@ func Named(name string) *App {
 // Read reads a project's own rules.
 func Read(in io.Reader) (*App, error) {
 	const largest = 1 << 20
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(in, largest+1), unicode.BOMOverride(transform.Nop)))
+	content, err := io.ReadAll(io.LimitReader(in, largest+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > largest {
+	if len(content) > largest {
 		return nil, errors.New("the rules are larger than the limit of 1 MiB")
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, err
 	}
 	return parse(string(text))
 }
