@@ -7,7 +7,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/layout"
@@ -32,10 +31,7 @@ func Read(in io.Reader) (*Report, error) {
 	for _, note := range result.Notes {
 		r.Problems = append(r.Problems, report.Problem{Kind: report.ProblemText, Message: note})
 	}
-	if r.Origin.Tool == "" {
-		r.Origin.Tool = version()
-		r.Origin.Time = time.Now().UTC().Truncate(time.Second)
-	}
+	r.Origin.Stamp(version())
 	return &Report{r}, nil
 }
 

@@ -42,8 +42,10 @@ func expandFolders(paths []string) (files []string, err error) {
 
 // expandPattern does what the shells of Windows leave to the program.
 func expandPattern(path string) []string {
-	if matches, _ := filepath.Glob(path); runtime.GOOS == "windows" && len(matches) > 0 {
-		return matches
+	if runtime.GOOS == "windows" {
+		if matches, _ := filepath.Glob(path); len(matches) > 0 {
+			return matches
+		}
 	}
 	return []string{path}
 }

@@ -39,10 +39,10 @@ func (c *reportCommand) checkProps() error {
 	if unmatched, ok := errors.AsType[*compat.NoPropertyError](err); ok {
 		return fmt.Errorf("%w%s", err, hintForProp(unmatched.Typed))
 	}
+	if !isTerminal(os.Stderr) {
+		return err
+	}
 	for _, typed := range c.props {
-		if !isTerminal(os.Stderr) {
-			break
-		}
 		missed := slices.DeleteFunc(explain.MeantBy(typed), func(q *query.Query) bool { return slices.Contains(selection.Queries(), q) })
 		if len(missed) > 0 {
 			c.warn(fmt.Sprintf("--prop %s matches names only; see also %s", typed, display.Several(display.Map(missed, (*query.Query).String), 4)))

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -113,9 +112,6 @@ func readFile(path string, choice int) (loaded loadedFile) {
 	}
 	loaded.Report, loaded.notes = result.Report, result.Notes
 	loaded.HasNoDevice = len(result.Report.Devices()) == 0
-	if origin := &loaded.Report.Origin; origin.Tool == "" {
-		origin.Tool = Version()
-		origin.Time = time.Now().UTC().Truncate(time.Second)
-	}
+	loaded.Report.Origin.Stamp(Version())
 	return loaded
 }

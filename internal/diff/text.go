@@ -21,13 +21,11 @@ type Options struct {
 	Style   display.Style
 }
 
-func describe(d report.Located) string { return d.ID() + " " + display.Name(d.Device) }
-
 func (p Pair) title() string {
-	if describe(p.A) == describe(p.B) {
-		return describe(p.A)
+	if display.Device(p.A) == display.Device(p.B) {
+		return display.Device(p.A)
 	}
-	return describe(p.A) + " → " + describe(p.B)
+	return display.Device(p.A) + " → " + display.Device(p.B)
 }
 
 func (p Pair) tally() string {
@@ -43,7 +41,7 @@ func (p Pair) tally() string {
 func (r Result) unpaired(line func(sign, text string)) {
 	devices := func(list []report.Located, sign, what string) {
 		for _, d := range list {
-			line(sign, what+": device "+describe(d))
+			line(sign, what+": device "+display.Device(d))
 		}
 	}
 	platforms := func(list []*report.Platform, sign, what string) {

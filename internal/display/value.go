@@ -226,5 +226,8 @@ func Name(d *report.Device) string {
 	return Answer(query.DeviceName, d.Answers[query.DeviceName])
 }
 
+// Device returns a device's number and its name, as in "0:1 gfx1030".
+func Device(d report.Located) string { return d.ID() + " " + Name(d.Device) }
+
 // BoardName returns the name that an AMD card is sold under, escaped, or "".
 func BoardName(d *report.Device) string { return Tidy(d.Answers[query.BoardNameAMD].TextOrEmpty()) }

@@ -10,7 +10,6 @@ import (
 	"github.com/clinfo/clinfo/internal/apps"
 	"github.com/clinfo/clinfo/internal/display"
 	"github.com/clinfo/clinfo/internal/probe"
-	"github.com/clinfo/clinfo/internal/report"
 	"github.com/clinfo/clinfo/internal/watch"
 )
 
@@ -63,7 +62,7 @@ func ExamineApplication(ctx context.Context, options probe.Options, app Applicat
 		lines = append(lines, u.lines()...)
 		result.OpenedOpenCL = result.OpenedOpenCL || len(use.Loaders) > 0
 		if len(result.Devices) == 0 {
-			result.Devices = display.Map(u.view.Report.Devices(), describeDevice)
+			result.Devices = display.Map(u.view.Report.Devices(), display.Device)
 		}
 		hasLooked = hasLooked || u.view.wasMade()
 		seesOne = seesOne || u.view.usable() > 0
@@ -90,8 +89,6 @@ func ExamineApplication(ctx context.Context, options probe.Options, app Applicat
 	d.rewrite(display.Escape) // a second time changes nothing
 	return d
 }
-
-func describeDevice(d report.Located) string { return d.ID() + " " + display.Name(d.Device) }
 
 func describeEnd(t *watch.Trace) string {
 	switch {

@@ -211,6 +211,6 @@ func (e *evidence) deviceLines() []string {
 		} else if failed != nil {
 			result = "failed to run a kernel"
 		}
-		return d.ID() + " " + display.Name(d.Device) + ": " + result
+		return display.Device(d) + ": " + result
 	})
 }

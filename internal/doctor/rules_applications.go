@@ -80,7 +80,7 @@ func cpuPlatformFirst(a *assessment) {
 	}
 	a.add(Finding{
 		ID: "cpu-platform-first", Severity: Note, Title: "Programs that take the first platform get " + platformName(first[0].Platform) + ", and miss the GPU",
-		Evidence: []string{"the first GPU is " + gpus[0].ID() + " " + display.Name(gpus[0].Device)},
+		Evidence: []string{"the first GPU is " + display.Device(gpus[0])},
 		Fix:      a.keepingBest("Show such a program only the GPU's driver."),
 	})
 }

@@ -81,7 +81,7 @@ func cardsOfferedTwice(a *assessment) {
 	var evidence []string
 	devices := a.view.Report.Devices()
 	name := func(d report.Located) string {
-		return d.ID() + " " + display.Name(d.Device) + " (" + display.Tidy(d.Answer(query.PlatformName).TextOrEmpty()) + ")"
+		return display.Device(d) + " (" + display.Tidy(d.Answer(query.PlatformName).TextOrEmpty()) + ")"
 	}
 	for i, one := range devices {
 		for _, b := range devices[i+1:] {

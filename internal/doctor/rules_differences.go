@@ -57,8 +57,9 @@ func (u *usage) loss(mended *run) string {
 }
 
 func (u *usage) harmfulLibrary(ctx context.Context) bool {
+	linker := u.examiner.options.System.Without(libraryPath).Linker()
 	for i, held := range u.setting.libraries {
-		proper := u.examiner.options.System.Without(libraryPath).Linker().Find(filepath.Base(held.Name), host.Library{})
+		proper := linker.Find(filepath.Base(held.Name), host.Library{})
 		if proper == "" || u.examiner.options.System.SameFile(proper, held.File) {
 			continue
 		}

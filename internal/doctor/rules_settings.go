@@ -28,7 +28,7 @@ func missingLinker(a *assessment) {
 func unwritableCache(a *assessment) {
 	const variable = "POCL_CACHE_DIR"
 	for _, d := range a.unexplained() {
-		failsToBuild := slices.ContainsFunc(a.view.devicesOf(d), func(device report.Located) bool { return a.view.KernelRuns[device.ID()] != nil })
+		failsToBuild := len(a.failedKernels(d)) > 0
 		if d.family != pocl || d.alone.count() > 0 && !failsToBuild {
 			continue
 		}

@@ -181,7 +181,7 @@ func (u *usage) applyUsualRules(ctx context.Context, progress func(string)) {
 // unexplainedDrivers speaks where the trace shows less than probing as the program does.
 func (u *usage) unexplainedDrivers() {
 	if len(u.Drivers) == 0 && u.view.count() > 0 {
-		u.findings = append(u.findings, Finding{
+		u.add(Finding{
 			ID: "app-not-seen", Severity: Note, Title: u.name() + " has a loader, but opened no driver: it never asked for a platform, or had a variable that could not be seen",
 			Evidence: []string{"a variable that a program sets for itself, or has only for a moment, cannot be read"},
 		})
@@ -206,6 +206,6 @@ func (u *usage) refusals() {
 	}
 	u.add(Finding{
 		ID: "app-refuses", Severity: Error, Title: "By the rules of " + u.rules.Title() + ", it refuses every device",
-		Evidence: display.Map(u.view.Report.Devices(), func(d report.Located) string { return describeDevice(d) + ": " + u.rules.Describe(u.rules.Judge(d)) }),
+		Evidence: display.Map(u.view.Report.Devices(), func(d report.Located) string { return display.Device(d) + ": " + u.rules.Describe(u.rules.Judge(d)) }),
 	})
 }

@@ -66,7 +66,12 @@ func (x *examiner) try(ctx context.Context, t trial) *run {
 		}
 		options.System = options.System.With(cmp.Or(t.scratch, icd.VendorsVariable), asFolder(folder))
 	}
-	made := x.ask(ctx, options, probe.Plan{Queries: cheapQueries()}, t.kernel)
+	return x.attempt(ctx, options, probe.Plan{Queries: cheapQueries()}, t.kernel)
+}
+
+// attempt is ask for a run that only tests an idea. After a trouble of our own, it is no evidence.
+func (x *examiner) attempt(ctx context.Context, options probe.Options, plan probe.Plan, withKernel bool) *run {
+	made := x.ask(ctx, options, plan, withKernel)
 	if len(made.troubles) > 0 {
 		return couldNotRun
 	}

@@ -114,11 +114,7 @@ func (u *usage) ask(ctx context.Context, s setting) *run {
 	if u.rules != nil {
 		queries = append(queries, u.rules.Queries()...)
 	}
-	made := u.examiner.ask(ctx, u.options(s), probe.Plan{Queries: queries, NameDropped: true}, true)
-	if len(made.troubles) > 0 {
-		return couldNotRun
-	}
-	return made
+	return u.examiner.attempt(ctx, u.options(s), probe.Plan{Queries: queries, NameDropped: true}, true)
 }
 
 // withVariable returns the setting with a variable as it is outside the application.
@@ -187,7 +183,7 @@ func (u *usage) lines() (lines []string) {
 	lines = append(lines, fmt.Sprintf("  it can see %s; the system offers %s", u.view.summary(), offered))
 	if u.rules != nil && !u.refusesAll() { // a finding then lists the verdicts
 		for _, d := range u.view.Report.Devices() {
-			lines = append(lines, "  "+describeDevice(d)+": "+u.rules.Describe(u.rules.Judge(d)))
+			lines = append(lines, "  "+display.Device(d)+": "+u.rules.Describe(u.rules.Judge(d)))
 		}
 	}
 	return lines

@@ -23,13 +23,6 @@ const (
 )
 
 const (
-	v10 = q.Version(1 << 22)
-	v11 = v10 | 1<<12
-	v12 = v10 | 2<<12
-	v20 = q.Version(2 << 22)
-	v21 = v20 | 1<<12
-	v30 = q.Version(3 << 22)
-
 	kib = 1 << 10
 	mib = 1 << 20
 
@@ -46,6 +39,8 @@ const (
 // minimums are from the table of device queries in the OpenCL API specification, and from its
 // chapter on the embedded profile. Where editions of one version differ, the lowest figure stands.
 func minimums() []minimum {
+	v10, v11, v12 := q.MakeVersion(1, 0, 0), q.MakeVersion(1, 1, 0), q.MakeVersion(1, 2, 0)
+	v20, v21, v30 := q.MakeVersion(2, 0, 0), q.MakeVersion(2, 1, 0), q.MakeVersion(3, 0, 0)
 	return []minimum{
 		{q.MaxComputeUnits, v10, 1, 1, everyDevice},
 		{q.MaxWorkGroupSize, v10, 1, 1, everyDevice},

@@ -131,9 +131,10 @@ func (b *Built) take(outcome probe.Outcome, mender logMender) {
 	b.Log = mender.mend(built.Log)
 	if err := built.Err; err != nil {
 		b.Verdict = Failed
-		b.Reason = cmp.Or(firstError(b.Log), describeError(err))
+		logged := firstError(b.Log)
+		b.Reason = cmp.Or(logged, describeError(err))
 		// Intel's driver says no more than this of a kernel that is too big.
-		if err.Status == query.OutOfResources && firstError(b.Log) == "" && b.Limits.LocalMemory != nil {
+		if err.Status == query.OutOfResources && logged == "" && b.Limits.LocalMemory != nil {
 			b.Reason += "; a kernel may need more local memory than the device's " + size(*b.Limits.LocalMemory)
 		}
 		return

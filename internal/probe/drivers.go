@@ -37,8 +37,8 @@ func (d *Driver) drop(why string) {
 	d.Detail = why
 }
 
-// IsNamedButAbsent reports whether the driver is an entry of $OCL_ICD_FILENAMES that leads to no file.
-func (d *Driver) IsNamedButAbsent() bool {
+// isNamedButAbsent reports whether the driver is an entry of $OCL_ICD_FILENAMES that leads to no file.
+func (d *Driver) isNamedButAbsent() bool {
 	return d.Source == "$"+icd.FilenamesVariable && strings.HasPrefix(d.LoadError, d.Library+":") && strings.HasSuffix(d.LoadError, "No such file or directory")
 }
 

@@ -17,10 +17,10 @@ const NotLoadersNumbering = "each driver was asked alone and the numbering is no
 func problems(drivers []*Driver, incidents []Incident, troubles []*Trouble, advice Advice) []report.Problem {
 	var ofLoader, ofRegistrations, ofCalls []report.Problem
 	// oneAPI names all its drivers in the variable, whether they are installed or not.
-	absent := slices.DeleteFunc(slices.Clone(drivers), func(d *Driver) bool { return !d.IsNamedButAbsent() })
+	absent := slices.DeleteFunc(slices.Clone(drivers), func(d *Driver) bool { return !d.isNamedButAbsent() })
 	for _, d := range drivers {
 		message := registrationMessage(d, advice)
-		if len(absent) > 1 && d.IsNamedButAbsent() {
+		if len(absent) > 1 && d.isNamedButAbsent() {
 			message = ""
 			if d == absent[0] {
 				message = d.Source + " names libraries that are not installed: " + display.Join(absent, ", ", func(d *Driver) string { return d.Library })

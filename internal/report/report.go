@@ -34,6 +34,14 @@ type Origin struct {
 	Drivers  []Driver
 }
 
+// Stamp records which clinfo has read a text, and when. A snapshot keeps its own.
+func (o *Origin) Stamp(tool string) {
+	if o.Tool == "" {
+		o.Tool = tool
+		o.Time = time.Now().UTC().Truncate(time.Second)
+	}
+}
+
 // Live reports whether the answers came from drivers, now or when they were saved.
 func (o Origin) Live() bool { return o.Layout == "" }
 

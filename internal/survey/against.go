@@ -66,12 +66,12 @@ func (f *Fleet) Against(count int) Contrast {
 		return []string{fmt.Sprint("is ", len(m.devices))}
 	})...)
 	for at, q := range f.queries {
+		if q.Kind == query.KindImageFormats || q.Kind == query.KindNamedVersions {
+			continue // hundreds of members, or the extensions over again
+		}
 		most, tests := 1, f.testsOf(at)
 		if q.IsExtensionList() {
 			most = 3
-		}
-		if q.Kind == query.KindImageFormats || q.Kind == query.KindNamedVersions {
-			continue // hundreds of members, or the extensions over again
 		}
 		c.Traits = append(c.Traits, best(q.Name, most, sides, func(m *Machine) (passed []string) {
 			for _, d := range m.devices {

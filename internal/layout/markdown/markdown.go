@@ -43,7 +43,7 @@ func Write(w *bufio.Writer, sources []layout.Source, o layout.Options) {
 	queries := Queries(o)
 	for _, source := range sources {
 		for _, d := range source.Report.Devices() {
-			w.WriteString("\n" + display.MarkdownDetails(named(source, d.ID()+" "+display.Name(d.Device)), details(d, queries)))
+			w.WriteString("\n" + display.MarkdownDetails(named(source, display.Device(d)), details(d, queries)))
 		}
 	}
 }

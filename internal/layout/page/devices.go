@@ -50,11 +50,17 @@ func sourceNames(sources []layout.Source) []string {
 
 // groupsOf lists the places of the sources, with those of alike machines together if they are to be.
 func groupsOf(sources []layout.Source, joinsAlike bool) (groups [][]int) {
+	if !joinsAlike {
+		for i := range sources {
+			groups = append(groups, []int{i})
+		}
+		return groups
+	}
 	fleet := survey.NewFleet(nil)
 	places := map[*survey.Machine]int{}
 	var sound []*survey.Machine
 	for i, source := range sources {
-		if m := fleet.Add(source); joinsAlike && m.Trouble == "" {
+		if m := fleet.Add(source); m.Trouble == "" {
 			places[m] = i
 			sound = append(sound, m)
 		} else {

@@ -45,7 +45,7 @@ func Queries(o layout.Options) []*query.Query {
 	}
 }
 
-// A failure's text would burst its tableColumn, and standard error has it.
+// A failure's text would burst its column, and standard error has it.
 func answer(q *query.Query) func(report.Located) string {
 	return func(d report.Located) string { return display.Answer(q, report.Answer{Value: d.Answer(q).Value}) }
 }
