@@ -81,6 +81,10 @@ func TestWindows(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(t, windows{machine.For(t), t, machine.driveC}) })
 	}
 
+	run("watching is refused", func(t *testing.T, w windows) {
+		testkit.Contains(t, w.clinfo("doctor", "--", "cmd").Exits(2).Stderr, "watching an application needs Linux")
+	})
+
 	run("PoCL through OpenCL.dll", func(t *testing.T, w windows) {
 		result := w.clinfo().Exits(0)
 		testkit.Contains(t, result.Stdout, "Portable Computing Language", "Kernel Preferred work group size multiple:")
